@@ -1,0 +1,37 @@
+import { operator } from "./agent.ts";
+
+export const yandex = operator(
+  {
+    operator: "Yandex",
+    page: "https://yandex.com/support/webmaster/en/robot-workings/check-yandex-robots",
+    checked: "2027-01-04",
+    reverseDns: ["yandex.ru", "yandex.net", "yandex.com"],
+    dnsDocumented: true,
+    asns: [13238, 208722],
+    obeys: true,
+    crawlDelay: "ignores",
+  },
+  [
+    {
+      token: "YandexBot",
+      purpose: "search",
+      fallback: ["Yandex"],
+      samples: ["Mozilla/5.0 (compatible; YandexBot/3.0; +http://yandex.com/bots)"],
+    },
+    {
+      token: "YandexImages",
+      purpose: "search",
+      fallback: ["Yandex"],
+      samples: ["Mozilla/5.0 (compatible; YandexImages/3.0)"],
+    },
+    // Yandex says that some robots heed only a group of their own.
+    {
+      token: "YandexMobileBot",
+      purpose: "search",
+      ignoresStar: true,
+      samples: ["Mozilla/5.0 (compatible; YandexMobileBot/3.0)"],
+    },
+    { token: "YandexAdditional", purpose: "training", ignoresStar: true },
+    { token: "YandexAdditionalBot", purpose: "training", ignoresStar: true },
+  ],
+);

@@ -1,0 +1,74 @@
+/**
+ * Finds the few places in a User-Agent where one of many words may stand, in one pass whose cost does not depend on
+ * how many words there are. Nearly every header is a browser's and holds none of them.
+ *
+ * The header is read four bytes at a time, every second byte. Five letters of each word go into a Bloom filter as two
+ * overlapping runs of four, so one of the two is met wherever the word starts.
+ */
+
+/** The most of a header that is read. Real ones stay under 600 bytes. */
+export const MAX_USER_AGENT = 2048;
+
+const STRIDE = 2;
+const RUN = 4;
+const WINDOW = RUN + STRIDE - 1;
+const encoder = new TextEncoder();
+const bytes = new Uint8Array(MAX_USER_AGENT + RUN);
+const view = new DataView(bytes.buffer);
+
+/** What most browsers send. Letters taken from here would make the sieve stop for all of them. */
+const EVERYDAY = "mozilla linux android build applewebkit like gecko version chrome mobile safari windows macintosh";
+const PRINTABLE = Array.from({ length: 95 }, (_, index) => String.fromCharCode(32 + index));
+
+/** Setting bit 5 of each byte folds letter case. */
+const hash = (run: number): number => Math.imul(run | 0x20202020, 0x9e3779b1);
+
+function runsOf(word: string): string[] {
+  if (word.length < RUN) return PRINTABLE.flatMap((any) => [any + word, word + any]);
+  if (word.length < WINDOW) return [word, ...runsOf(word.slice(1)).filter((run) => run.startsWith(word.slice(1)))];
+  for (let start = word.length - WINDOW; ; start--) {
+    const runs = [word.slice(start, start + RUN), word.slice(start + 1, start + WINDOW)];
+    if (start === 0 || !runs.some((run) => EVERYDAY.includes(run))) return runs;
+  }
+}
+
+export class Sieve {
+  readonly #bits = new Uint8Array(1 << 16);
+  #length = 0;
+
+  /** Takes lower-case ASCII words of three letters or more. */
+  constructor(words: Iterable<string>) {
+    for (const word of words) {
+      for (const run of runsOf(word)) {
+        encoder.encodeInto(run, bytes);
+        const code = hash(view.getInt32(0, true));
+        this.#bits[code >>> 16] = (this.#bits[code >>> 16] as number) | (1 << ((code >>> 13) & 7));
+      }
+    }
+  }
+
+  /** Starts on a header. Returns it as `next` counts positions in it: cut to length, and one byte to a character. */
+  open(header: string): string {
+    let text = header.length > MAX_USER_AGENT ? header.slice(0, MAX_USER_AGENT) : header;
+    const { read, written } = encoder.encodeInto(text, bytes);
+    if (read !== written || read !== text.length) {
+      text = text.replace(/[^ -~]/g, "?");
+      encoder.encodeInto(text, bytes);
+    }
+    view.setInt32(text.length, 0x20202020);
+    this.#length = text.length;
+    return text;
+  }
+
+  /** A position inside the next word that may be one of ours and starts at `from` or later, or -1. */
+  next(from: number): number {
+    const bits = this.#bits;
+    const end = this.#length - 2;
+    for (let at = from & ~1; at < end; at += STRIDE) {
+      const code = hash(view.getInt32(at, true));
+      const cell = bits[code >>> 16] as number;
+      if (cell !== 0 && (cell >>> ((code >>> 13) & 7)) & 1) return at + 1;
+    }
+    return -1;
+  }
+}

@@ -1,0 +1,65 @@
+import type { Agent, Purpose } from "../../agents/agent.ts";
+import { groupName } from "./lines.ts";
+import { NO_GROUP, type Policy, type Section, type Verdict } from "./policy.ts";
+
+/** Which part of a robots.txt binds an agent. */
+export interface Binding {
+  section: Section | undefined;
+  /** Groups that the agent is only reported to follow. What one of them allows is not refused. */
+  alternatives: readonly Section[];
+}
+
+/** These do not crawl, and `*` is not written with them in mind. */
+const NAMED_ONLY: ReadonlySet<Purpose> = new Set(["hosted-browser", "preview", "feed", "utility"]);
+const NONE: readonly Section[] = [];
+
+/** Whether `*` binds the agent when no group names it. */
+export function heedsStar(agent: Agent, userFetchers: "all-groups" | "named-groups" = "all-groups"): boolean {
+  if (agent.purpose === "user-fetch" && userFetchers === "named-groups") return false;
+  return !agent.ignoresStar && !NAMED_ONLY.has(agent.purpose);
+}
+
+const names = new WeakMap<Agent, readonly string[]>();
+
+/** The group names that an agent looks for, in order. `User-agent: Linguee Bot` names `linguee`. */
+export function groupNames(agent: Agent): readonly string[] {
+  let found = names.get(agent);
+  if (found === undefined) {
+    found = [...new Set([agent.token.replaceAll(" ", "-"), agent.token, ...agent.fallback].map(groupName))];
+    names.set(agent, found);
+  }
+  return found;
+}
+
+/** Its own group, else its documented fallback, else `*` if `star`. */
+export function bind(policy: Policy, agent: Agent, star: boolean = heedsStar(agent)): Binding {
+  for (const name of groupNames(agent)) {
+    const section = policy.section(name);
+    if (section !== undefined) return { section, alternatives: NONE };
+  }
+  const alternatives =
+    agent.mayFollow.length > 0 ? agent.mayFollow.flatMap((name) => policy.section(name) ?? []) : NONE;
+  return { section: star ? policy.star : undefined, alternatives };
+}
+
+/** The verdict on one spelling of a path. */
+export function verdictOn({ section, alternatives }: Binding, path: string): Verdict {
+  const verdict = section?.check(path) ?? NO_GROUP;
+  if (verdict.allowed) return verdict;
+  for (const alternative of alternatives) {
+    const other = alternative.check(path);
+    if (other.allowed) return other;
+  }
+  return verdict;
+}
+
+/** Many servers read `//` as `/`, so a path is judged both ways, and either can refuse it. */
+export function verdictOnRequest(binding: Binding, path: string): Verdict {
+  const verdict = verdictOn(binding, path);
+  if (!verdict.allowed || !path.includes("//")) return verdict;
+  const collapsed = verdictOn(
+    binding,
+    path.replace(/^[^?]*/, (beforeQuery) => beforeQuery.replace(/\/{2,}/g, "/")),
+  );
+  return collapsed.allowed ? verdict : collapsed;
+}

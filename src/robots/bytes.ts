@@ -1,0 +1,39 @@
+/**
+ * robots.txt is read as bytes: a Latin-1 `é` in a rule means `%E9`, whatever the rest of the file is. A byte string
+ * holds one byte in each character, so that string methods work on it and JSON can store it.
+ */
+
+/** Crawlers ignore whatever comes after this many bytes (RFC 9309, 2.5). */
+export const MAX_ROBOTS_BYTES = 512_000;
+
+const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
+const CHUNK = 8192;
+
+export function toByteString(input: string | Uint8Array): string {
+  const bytes = typeof input === "string" ? new TextEncoder().encode(input) : input;
+  const chunks: string[] = [];
+  for (let at = 0; at < bytes.length; at += CHUNK) {
+    const chunk = bytes.subarray(at, at + CHUNK);
+    // ASCII, which is nearly everything, reads the same as UTF-8 and is decoded ten times as fast that way.
+    const text = utf8.decode(chunk);
+    const ascii = text.length === chunk.length && !text.includes("\ufffd");
+    chunks.push(ascii ? text : Reflect.apply(String.fromCharCode, undefined, chunk));
+  }
+  return chunks.join("");
+}
+
+export function toBytes(byteString: string): Uint8Array<ArrayBuffer> {
+  const bytes = new Uint8Array(byteString.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = byteString.charCodeAt(at);
+  return bytes;
+}
+
+/** For showing a part of the file to a person. */
+export function toText(byteString: string): string {
+  return /[\x80-\xff]/.test(byteString) ? utf8.decode(toBytes(byteString)) : byteString;
+}
+
+export const isUtf16 = (file: string): boolean => /^(?:\xff\xfe|\xfe\xff|[^\0]\0[^\0]\0|\0[^\0]\0[^\0])/.test(file);
+
+/** An error page or an app's shell, served where the file should be. */
+export const isHtml = (file: string): boolean => /^(?:\xef\xbb\xbf)?\s*</.test(file);

@@ -1,0 +1,137 @@
+import { MAX_ROBOTS_BYTES, toByteString, toText } from "./bytes.ts";
+import { type ContentUse, indexUse } from "./content-use.ts";
+import { normalizePath } from "./escapes.ts";
+import { Matcher, type Pattern, type Rule, toPattern } from "./matcher.ts";
+import { type Group, type GroupMember, type OtherLine, parseRobots } from "./parse.ts";
+
+export interface Verdict {
+  readonly allowed: boolean;
+  /** The group that applied, as the file spells it. Absent where none does. */
+  readonly group?: string;
+  /** The deciding line, such as `Disallow: /private`. Absent where no rule matches. */
+  readonly rule?: string;
+  readonly line?: number;
+}
+
+export const NO_GROUP: Verdict = Object.freeze({ allowed: true });
+
+/** Many names can share one large group, and each would index it anew. Past this many rules, all start again. */
+const MAX_INDEXED_RULES = 200_000;
+
+export const isRobotsPath = (path: string): boolean =>
+  path.charCodeAt(7) === 46 && (path === "/robots.txt" || path.startsWith("/robots.txt?"));
+
+/** Everything that a file says to one name: all the groups that name it, merged. */
+export class Section {
+  readonly name: string;
+  readonly groups: Group[] = [];
+  /** Where several are given, the shortest. */
+  crawlDelay: GroupMember["crawlDelay"];
+  #hasUse = false;
+  #use: ((path: string) => ContentUse | undefined) | undefined;
+  #matcher: Matcher<Rule> | undefined;
+  readonly #noMatch: Verdict;
+  readonly #onIndex: (rules: number) => void;
+
+  constructor(name: string, onIndex: (rules: number) => void) {
+    this.name = name;
+    this.#noMatch = Object.freeze({ allowed: true, group: name });
+    this.#onIndex = onIndex;
+  }
+
+  add(group: Group, { crawlDelay }: GroupMember): void {
+    if (this.groups.at(-1) !== group) this.groups.push(group);
+    this.#hasUse ||= group.use.length > 0;
+    if (crawlDelay && crawlDelay.seconds < (this.crawlDelay?.seconds ?? Infinity)) this.crawlDelay = crawlDelay;
+  }
+
+  /** Takes a path with its query. */
+  check(path: string): Verdict {
+    this.#matcher ??= this.#index();
+    const rule = isRobotsPath(path) ? undefined : this.#matcher.find(normalizePath(path));
+    if (rule === undefined) return this.#noMatch;
+    rule.shown ??= `${rule.allow ? "Allow" : "Disallow"}: ${toText(rule.value)}`;
+    return { allowed: rule.allow, group: this.name, rule: rule.shown, line: rule.line };
+  }
+
+  contentUse(path: string): ContentUse | undefined {
+    if (!this.#hasUse) return undefined;
+    this.#use ??= indexUse(this.groups.flatMap(({ use }) => use));
+    return this.#use(normalizePath(path));
+  }
+
+  dropIndex(): void {
+    this.#matcher = undefined;
+  }
+
+  #index(): Matcher<Rule> {
+    const patterns: Pattern<Rule>[] = [];
+    for (const { rules } of this.groups) {
+      for (const rule of rules) {
+        patterns.push(toPattern(rule.value, rule.allow, rule));
+        // Google takes `Allow: /dir/index.html` to allow `/dir/` as well.
+        const slash = rule.allow ? rule.value.lastIndexOf("/") : -1;
+        if (slash !== -1 && rule.value.startsWith("/index.htm", slash)) {
+          patterns.push(toPattern(`${rule.value.slice(0, slash)}/$`, true, rule));
+        }
+      }
+    }
+    this.#onIndex(patterns.length);
+    return new Matcher(patterns);
+  }
+}
+
+/** A compiled robots.txt. */
+export class Policy {
+  readonly groups: readonly Group[];
+  readonly sitemaps: readonly OtherLine[];
+  /** Crawl-delay, Content-Signal, License and every other line that neither names an agent nor is a rule. */
+  readonly others: readonly OtherLine[];
+  readonly star: Section | undefined;
+  readonly #sections = new Map<string, Section>();
+
+  /** Takes a byte string. `compileRobots` takes text or bytes. */
+  constructor(file: string) {
+    ({ groups: this.groups, sitemaps: this.sitemaps, others: this.others } = parseRobots(file));
+    let indexed = 0;
+    const onIndex = (rules: number): void => {
+      indexed += rules;
+      if (indexed <= MAX_INDEXED_RULES) return;
+      for (const section of this.#sections.values()) section.dropIndex();
+      indexed = rules;
+    };
+    for (const group of this.groups) {
+      for (const member of group.members) {
+        if (member.name === "") continue;
+        const section = this.#sections.get(member.name) ?? new Section(member.spelling, onIndex);
+        section.add(group, member);
+        this.#sections.set(member.name, section);
+      }
+    }
+    this.star = this.#sections.get("*");
+  }
+
+  /** What the file says to this token by name. */
+  section(token: string): Section | undefined {
+    return this.#sections.get(token.toLowerCase());
+  }
+
+  /** The verdict for one token: by its own group, or else by `*`. `path` includes the query. */
+  check(token: string, path: string): Verdict {
+    return (this.section(token) ?? this.star)?.check(path === "" ? "/" : path) ?? NO_GROUP;
+  }
+}
+
+/**
+ * Compiles a robots.txt, given as text or as bytes. No content makes it throw.
+ *
+ * @example
+ * compileRobots("User-agent: GPTBot\nDisallow: /private").check("GPTBot", "/private/a?b");
+ * // { allowed: false, group: "GPTBot", rule: "Disallow: /private", line: 2 }
+ */
+export function compileRobots(file: string | Uint8Array | ArrayBuffer): Policy {
+  // One byte past the limit shows whether the last line is whole.
+  const kept = MAX_ROBOTS_BYTES + 1;
+  if (typeof file === "string") return new Policy(toByteString(file.slice(0, kept)));
+  return new Policy(toByteString((ArrayBuffer.isView(file) ? file : new Uint8Array(file)).subarray(0, kept)));
+}

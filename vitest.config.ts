@@ -1,0 +1,21 @@
+import { defineConfig } from "vitest/config";
+
+const project = (name: string, include: string[], exclude: string[] = []) => ({
+  extends: true as const,
+  test: { name, include, exclude },
+});
+
+export default defineConfig({
+  test: {
+    env: { CLOUDFLARE_CF_FETCH_ENABLED: "false", WRANGLER_SEND_METRICS: "false" },
+    testTimeout: 60_000,
+    hookTimeout: 120_000,
+    projects: [
+      project("unit", ["test/**/*.test.ts"], ["test/corpus/**", "test/system/**"]),
+      // Reads other people's data from ../shared.
+      project("corpus", ["test/corpus/**/*.test.ts"]),
+      // Needs Chromium, redis-server and a package registry.
+      project("system", ["test/system/**/*.test.ts"]),
+    ],
+  },
+});
