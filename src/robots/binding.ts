@@ -63,3 +63,22 @@ export function verdictOnRequest(binding: Binding, path: string): Verdict {
   );
   return collapsed.allowed ? verdict : collapsed;
 }
+
+/** A longer Crawl-delay is read as this many seconds. */
+const MAX_CRAWL_DELAY = 86_400;
+
+/**
+ * Whether Crawl-delay is enforced on the agent. A person is waiting for a fetcher, and a search engine that ignores the
+ * line takes a 429 as a reason to slow down on the whole site.
+ */
+export function isPaced({ purpose, crawlDelay }: Agent): boolean {
+  if (purpose === "user-fetch" || NAMED_ONLY.has(purpose)) return false;
+  return crawlDelay !== "ignores" || purpose === "training";
+}
+
+/** The seconds between requests that the agent is held to, if any. */
+export function crawlDelayFor(agent: Agent, { section, alternatives }: Binding): number | undefined {
+  if (section?.crawlDelay === undefined || !isPaced(agent)) return undefined;
+  const others = alternatives.map(({ crawlDelay }) => crawlDelay?.seconds ?? 0);
+  return Math.min(section.crawlDelay.seconds, agent.maxCrawlDelay ?? MAX_CRAWL_DELAY, ...others) || undefined;
+}

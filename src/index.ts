@@ -1,0 +1,24 @@
+export type { Agent, AgentSpec, ControlToken, List, Purpose } from "../agents/agent.ts";
+export { AGENTS, CONTROL_TOKENS } from "../agents/index.ts";
+export {
+  type Action,
+  type Decision,
+  type Doubt,
+  type Evidence,
+  type Identity,
+  isRefused,
+  type Mode,
+  type Reason,
+} from "./decision.ts";
+export type { DecisionEvent } from "./event.ts";
+export type { VetRequest } from "./gather.ts";
+export { identify } from "./identify/identify.ts";
+export type { VetOptions } from "./options.ts";
+export type { PaceClock } from "./pace/clock.ts";
+export type { RefreshOptions, SourceReport, SourceStatus } from "./refresh/schedule.ts";
+export type { ContentUse } from "./robots/content-use.ts";
+export { compileRobots, type Policy, type Verdict } from "./robots/policy.ts";
+export { memoryStore, type Store } from "./store.ts";
+export { dnsOverHttps } from "./verify/dns-over-https.ts";
+export type { Resolver } from "./verify/reverse-dns.ts";
+export { createVet, type Status, type Vet } from "./vet.ts";

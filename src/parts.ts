@@ -1,0 +1,82 @@
+import type { Agent } from "../agents/agent.ts";
+import { AGENTS } from "../agents/index.ts";
+import type { Settings } from "./decide.ts";
+import type { Mode } from "./decision.ts";
+import { catalogue, Identifier } from "./identify/identify.ts";
+import { ModeSwitch } from "./mode.ts";
+import type { VetOptions } from "./options.ts";
+import type { PaceClock } from "./pace/clock.ts";
+import { Pacer } from "./pace/pacer.ts";
+import { Records } from "./records.ts";
+import { Checks } from "./refresh/checks.ts";
+import { Directories } from "./refresh/directories.ts";
+import type { Fetch } from "./refresh/download.ts";
+import { Lists } from "./refresh/lists.ts";
+import { type RobotsOrigin, robotsOrigin } from "./refresh/robots-sources.ts";
+import { Sites } from "./refresh/sites.ts";
+import type { Outside } from "./refresh/slot.ts";
+import { addedRanges, agentsWith, settingsOf } from "./setup.ts";
+import { memoryStore, type Store } from "./store.ts";
+import { dnsOverHttps } from "./verify/dns-over-https.ts";
+import { type Proxies, trustProxies } from "./verify/proxies.ts";
+import { type Resolver, ReverseDns } from "./verify/reverse-dns.ts";
+import { warnOnce } from "./warnings.ts";
+
+/** What an adapter supplies. On Workers the first four arrive with the first request, so they are read when used. */
+export interface Platform {
+  store?: Store | undefined;
+  clock?: PaceClock | undefined;
+  mode?: Mode | undefined;
+  binding?: (name: string) => unknown;
+  resolver?: Resolver | undefined;
+  /** Used where the options name no robots.txt. */
+  robots?: RobotsOrigin | "per-host" | undefined;
+  /** What to tell an owner whose requests all seem to come from a proxy. */
+  addressAdvice?: string;
+}
+
+/** The pieces of one instance. */
+export interface Parts extends Outside {
+  agents: readonly Agent[];
+  identifier: Identifier;
+  settings: Settings;
+  proxies: Proxies | undefined;
+  addressAdvice: string;
+  mode: ModeSwitch;
+  lists: Lists;
+  directories: Directories;
+  sites: Sites;
+  dns: ReverseDns | undefined;
+  pacer: Pacer;
+}
+
+/** Takes checked options. Does no I/O, bar reading a robots.txt that is given as a file. */
+export function assemble(options: VetOptions, platform: Platform): Parts {
+  const { now = () => Date.now(), onWarning = (message) => console.warn(message), fetch: given } = options;
+  // Never called as a method: workerd throws "Illegal invocation" if its own fetch is.
+  const send: Fetch = (url, init) => (given ?? fetch)(url, init);
+  const warn = warnOnce(now, onWarning);
+  const memory = memoryStore();
+  const records = new Records(() => options.store ?? platform.store ?? memory, warn);
+  const outside: Outside = { records, checks: new Checks(records), fetch: send, now, warn };
+  const agents = agentsWith(options.agents);
+  const resolver = options.reverseDns ?? platform.resolver ?? dnsOverHttps({ fetch: send });
+  const robots =
+    options.robots === undefined
+      ? platform.robots
+      : robotsOrigin(options.robots, send, (name) => platform.binding?.(name));
+  return {
+    ...outside,
+    agents,
+    identifier: agents === AGENTS ? catalogue : new Identifier(agents),
+    settings: settingsOf(options),
+    proxies: options.trustProxy ? trustProxies(options.trustProxy) : undefined,
+    addressAdvice: platform.addressAdvice ?? 'List the proxies in front of this app in the option "trustProxy".',
+    mode: new ModeSwitch(records, () => platform.mode ?? options.mode ?? "log"),
+    lists: new Lists(agents, addedRanges(agents, options.ranges), outside),
+    directories: new Directories(agents, outside),
+    sites: new Sites(robots, outside),
+    dns: resolver === false ? undefined : new ReverseDns(resolver, warn),
+    pacer: new Pacer(() => options.clock ?? platform.clock, warn),
+  };
+}

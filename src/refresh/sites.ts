@@ -1,0 +1,92 @@
+import { type Context, inBackground } from "../waiting.ts";
+import { DAILY_WRITES } from "./checks.ts";
+import { type RobotsOrigin, remoteRobots } from "./robots-sources.ts";
+import { Site } from "./site.ts";
+import type { Outside } from "./slot.ts";
+
+/** On a wildcard route any client can name a new host, so what hosts may cost is bounded. */
+const IN_MEMORY = { hosts: 100, bytes: 3_000_000 };
+/** Half of the places in the store are kept for hosts that a verified crawler has visited. */
+const IN_STORE = { anyone: 10, verified: 20 };
+
+const PREFIX = "robots:";
+const FILE = "/robots.txt";
+
+/** The robots.txt that governs each request: one for all, one for each host, or none. */
+export class Sites {
+  readonly #only: Site | undefined;
+  readonly #byOrigin: Map<string, Site> | undefined;
+  readonly #outside: Outside;
+  #saving = Number.NEGATIVE_INFINITY;
+
+  constructor(origin: RobotsOrigin | "per-host" | undefined, outside: Outside) {
+    this.#only = typeof origin === "object" ? new Site(origin, outside) : undefined;
+    this.#byOrigin = origin === "per-host" ? new Map() : undefined;
+    this.#outside = outside;
+  }
+
+  /** The site whose file ships with the app, and is ours to serve. */
+  get local(): Site | undefined {
+    return this.#only?.local ? this.#only : undefined;
+  }
+
+  at(origin: string, now: number): Site | undefined {
+    const sites = this.#byOrigin;
+    if (sites === undefined) return this.#only;
+    let site = sites.get(origin);
+    if (site === undefined) {
+      this.#makeRoom(sites);
+      site = new Site(remoteRobots(origin + FILE, this.#outside.fetch), this.#outside);
+      sites.set(origin, site);
+    }
+    site.usedAt = now;
+    return site;
+  }
+
+  /** The sites that the schedule keeps fresh. */
+  scheduled(now: number): Site[] {
+    if (this.#only !== undefined) return [this.#only];
+    return this.#storedIds().flatMap((id) => this.at(id.slice(PREFIX.length, -FILE.length), now) ?? []);
+  }
+
+  /** Stores a site's changed rules, so that other instances have them should its origin fail. */
+  save(site: Site, verified: boolean, context: Context, now: number): void {
+    const { checks } = this.#outside;
+    const full = this.#byOrigin !== undefined && this.#storedIds().length >= IN_STORE[verified ? "verified" : "anyone"];
+    // KV takes one write a second to a key, and every save writes the record of checks.
+    if ((full && site.slot.check === undefined) || Math.abs(now - this.#saving) < 1000) return;
+    site.unsaved = false;
+    if (checks.writesToday(now) >= DAILY_WRITES.byRequests || !site.hasNewRules()) return;
+    this.#saving = now;
+    inBackground(context, this.#save(site, now));
+  }
+
+  async #save(site: Site, now: number): Promise<void> {
+    const { slot } = site;
+    const { checks } = this.#outside;
+    await Promise.all([checks.read(now), slot.load()]);
+    if (!site.hasNewRules() && (slot.check !== undefined || slot.stored === undefined)) return;
+    await slot.store();
+    checks.countWrites(1, now);
+    await checks.save(new Map([[slot.id, slot.toCheck(now, undefined)]]), now);
+  }
+
+  #storedIds(): string[] {
+    return [...this.#outside.checks.sources.keys()].filter((id) => id.startsWith(`${PREFIX}http`) && id.endsWith(FILE));
+  }
+
+  /** Drops the hosts that were asked for longest ago, those with a stored copy last. */
+  #makeRoom(sites: Map<string, Site>): void {
+    const rank = (site: Site): number => site.usedAt * (site.slot.stored ? 2 : 1);
+    for (;;) {
+      let bytes = 0;
+      let idlest: [string, Site] | undefined;
+      for (const entry of sites) {
+        bytes += entry[1].slot.copy?.data.file.length ?? 0;
+        if (idlest === undefined || rank(entry[1]) < rank(idlest[1])) idlest = entry;
+      }
+      if (idlest === undefined || (sites.size < IN_MEMORY.hosts && bytes <= IN_MEMORY.bytes)) return;
+      sites.delete(idlest[0]);
+    }
+  }
+}

@@ -1,0 +1,105 @@
+import QuickLRU from "quick-lru";
+import { HOUR, MINUTE } from "../time.ts";
+import { type Context, Reading, within } from "../waiting.ts";
+import { messageOf, type Warn } from "../warnings.ts";
+import { type Address, parseAddress, reverseName } from "./address.ts";
+import type { DnsAnswer } from "./identity.ts";
+
+/** Gives the records of one type. An empty list means that there are none; a lookup that failed rejects. */
+export type Resolver = (name: string, type: "PTR" | "A" | "AAAA") => Promise<readonly string[]>;
+
+const LIFETIME = { confirmed: 6 * HOUR, no: HOUR, failed: MINUTE / 2 };
+const LOOKUP_TIMEOUT_MS = 3000;
+const MAX_ANSWERS = 2500;
+const MAX_NAMES = 10;
+/** New addresses looked up for one set of domains in each window. The rest go unasked until the next. */
+const WINDOW_MS = 10_000;
+const LOOKUPS_PER_WINDOW = 200;
+
+interface Entry {
+  answer: DnsAnswer;
+  reading: Reading;
+}
+
+/** `googlebot.com` takes the names under it, and `proxy-*.google.com` only those that also start so. */
+function isUnder(name: string, domain: string): boolean {
+  const [start = "", end] = domain.split("*");
+  return end === undefined
+    ? name === domain || name.endsWith(`.${domain}`)
+    : name.startsWith(start) && name.endsWith(end);
+}
+
+async function confirm(resolve: Resolver, address: Address, domains: readonly string[]): Promise<DnsAnswer> {
+  const names = (await resolve(reverseName(address), "PTR"))
+    .map((name) => name.toLowerCase().replace(/\.$/, ""))
+    .filter((name) => /^[\w.-]+$/.test(name) && domains.some((domain) => isUnder(name, domain)))
+    .slice(0, MAX_NAMES);
+  // Anyone can give their own address any name. Only the domain's owner can make the name lead back to it.
+  const leadsBack = async (hostname: string): Promise<DnsAnswer> => {
+    const found = await resolve(hostname, typeof address.key === "number" ? "A" : "AAAA");
+    if (found.some((text) => parseAddress(text)?.key === address.key)) return { hostname };
+    throw "no";
+  };
+  try {
+    return await Promise.any(names.map(leadsBack));
+  } catch (error) {
+    const failure: unknown = (error as AggregateError).errors.find((reason) => reason !== "no");
+    if (failure !== undefined) throw failure;
+    return "no";
+  }
+}
+
+/** Forward-confirmed reverse DNS, with bounds on memory, on lookups and on waiting. */
+export class ReverseDns {
+  /** Kept apart, so that a flood of spoofers cannot push the real crawlers out. */
+  readonly #confirmed = new QuickLRU<string, Entry>({ maxSize: MAX_ANSWERS });
+  readonly #others = new QuickLRU<string, Entry>({ maxSize: MAX_ANSWERS });
+  readonly #windows = new Map<string, { start: number; lookups: number }>();
+  readonly #resolve: Resolver;
+  readonly #warn: Warn;
+
+  constructor(resolve: Resolver, warn: Warn) {
+    this.#resolve = resolve;
+    this.#warn = warn;
+  }
+
+  async ask(address: Address, domains: readonly string[], context: Context, now: number): Promise<DnsAnswer> {
+    const scope = domains.join();
+    const key = `${address.text} ${scope}`;
+    let entry = this.#confirmed.get(key) ?? this.#others.get(key);
+    if (entry !== undefined && !entry.reading.isDue(now)) return entry.answer;
+    if (entry === undefined) {
+      if (!this.#mayLookUp(scope, now)) return "failed";
+      entry = this.#entryFor(key, address, domains);
+      this.#others.set(key, entry);
+    }
+    await entry.reading.ensure(context, now);
+    return entry.answer;
+  }
+
+  #entryFor(key: string, address: Address, domains: readonly string[]): Entry {
+    const lookUp = async (): Promise<void> => {
+      entry.reading.lifetime = LIFETIME.failed;
+      // An old yes outlives an outage. An old no must not go on accusing.
+      if (entry.answer === "no") entry.answer = "failed";
+      try {
+        entry.answer = await within(LOOKUP_TIMEOUT_MS, confirm(this.#resolve, address, domains));
+      } catch (error) {
+        return this.#warn("dns", `a reverse DNS lookup failed: ${messageOf(error)}. Only lists can verify meanwhile.`);
+      }
+      entry.reading.lifetime = entry.answer === "no" ? LIFETIME.no : LIFETIME.confirmed;
+      if (entry.answer !== "no") this.#confirmed.set(key, entry);
+    };
+    const entry: Entry = { answer: "failed", reading: new Reading(lookUp) };
+    return entry;
+  }
+
+  #mayLookUp(scope: string, now: number): boolean {
+    let window = this.#windows.get(scope);
+    if (window === undefined || Math.abs(now - window.start) >= WINDOW_MS) {
+      window = { start: now, lookups: 0 };
+      this.#windows.set(scope, window);
+    }
+    return ++window.lookups <= LOOKUPS_PER_WINDOW;
+  }
+}

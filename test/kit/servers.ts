@@ -1,0 +1,91 @@
+import { once } from "node:events";
+import { createServer, request } from "node:http";
+import { getRequestListener } from "@hono/node-server";
+import express5 from "express";
+import express4 from "express4";
+import { Hono } from "hono";
+import { onTestFinished } from "vitest";
+import { crawlvet as forExpress } from "../../src/adapters/express.ts";
+import { crawlvet as forHono } from "../../src/adapters/hono.ts";
+import { startWorker } from "./workerd.ts";
+import { userAgentOf } from "./world.ts";
+
+/** Listens on loopback until the test ends. */
+export async function listen(handler) {
+  const server = createServer(handler).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  const { port } = server.address();
+  return { server, port, url: `http://127.0.0.1:${port}` };
+}
+
+/** Sends a target exactly as given, which `fetch` would tidy first. */
+export function rawRequest(port, path, { method = "GET", headers = {}, body, agent } = {}) {
+  return new Promise((resolve, reject) => {
+    request({ host: "127.0.0.1", port, path, method, headers, agent }, async (response) => {
+      const bytes = Buffer.concat(await response.toArray());
+      resolve({ status: response.statusCode, headers: response.headers, bytes, text: bytes.toString() });
+    })
+      .on("error", reject)
+      .end(body);
+  });
+}
+
+async function serve(world, guard, handler) {
+  const listening = await listen(handler);
+  /** A request that a proxy on loopback passes on for a client at `ip`. */
+  const get = (who, ip, path = "/", { host = "example.com", headers = {}, ...init } = {}) =>
+    rawRequest(listening.port, path, {
+      headers: {
+        host,
+        "user-agent": userAgentOf(who),
+        "x-forwarded-proto": "https",
+        ...(ip && { "x-forwarded-for": ip }),
+        ...headers,
+      },
+      ...init,
+    });
+  return {
+    ...listening,
+    vet: guard.vet,
+    get,
+    fill: () => guard.vet.refresh(),
+    advance: async (ms) => world.advance(ms),
+    async ask(...asked) {
+      const before = world.decisions.length;
+      return { status: (await get(...asked)).status, ...world.decisions[before] };
+    },
+  };
+}
+
+const onNode = (world, options) => world.options({ trustProxy: ["loopback"], schedule: false, ...options });
+
+export function startExpress(world, options = {}, { express = express5, before = () => {} } = {}) {
+  const guard = forExpress(onNode(world, options));
+  const app = express();
+  before(app, guard);
+  app.use(guard).use((_, response) => response.send(`app saw ${response.locals.crawlvet.identity}`));
+  return serve(world, guard, app);
+}
+
+export function startHono(world, options = {}, { before = () => {} } = {}) {
+  const guard = forHono(onNode(world, options));
+  const app = new Hono();
+  before(app, guard);
+  app.use(guard).all("*", (c) => c.text(`app saw ${c.get("crawlvet").identity}`));
+  return serve(world, guard, getRequestListener(app.fetch, { overrideGlobalObjects: false }));
+}
+
+const inWorkerd =
+  (more) =>
+  (world, { mode = "enforce", ...options } = {}) =>
+    startWorker(world, { MODE: mode, OPTIONS: options, ...more });
+
+/** Each way in, started with options that JSON can carry. All have `fill`, `advance`, `get` and `ask`. */
+export const WAYS_IN = {
+  "the Worker": inWorkerd({}),
+  "Hono on Workers": inWorkerd({ HONO: true }),
+  "Hono on Node": startHono,
+  "Express 5": startExpress,
+  "Express 4": (world, options) => startExpress(world, options, { express: express4 }),
+};

@@ -1,0 +1,73 @@
+import { Hono } from "hono";
+import { crawlvet } from "../../src/adapters/hono.ts";
+import { createWorker } from "../../src/adapters/worker.ts";
+
+export { CrawlDelayClock } from "../../src/adapters/worker.ts";
+
+// The real Worker, or a Hono app, behind a shim. The shim gives a test the clock, counts and breaks the bindings, and
+// keeps the events. A test talks to it by POSTing changes to /__test, which answers with what has been seen.
+const state = { time: undefined, faults: {} };
+const seen = { calls: {}, decisions: [], events: [], warnings: [] };
+let handler;
+let watchedEnv;
+
+const FAULTS = {
+  throw: () => Promise.reject(new Error("daily quota exceeded")),
+  hang: () => new Promise((resolve) => setTimeout(resolve, 20_000)),
+};
+
+function watched(name, binding, methods) {
+  if (binding === undefined) return undefined;
+  return new Proxy(binding, {
+    get:
+      (target, method) =>
+      (...values) => {
+        if (!methods.includes(method)) return target[method](...values);
+        seen.calls[`${name}.${method}`] = (seen.calls[`${name}.${method}`] ?? 0) + 1;
+        return state.faults[name] ? FAULTS[state.faults[name]]() : target[method](...values);
+      },
+  });
+}
+
+function start(env) {
+  const clock = env.CRAWLVET_CLOCK;
+  watchedEnv = {
+    ...env,
+    CRAWLVET_KV: watched("kv", env.CRAWLVET_KV, ["get", "put"]),
+    CRAWLVET_DB: watched("d1", env.CRAWLVET_DB, ["batch", "exec"]),
+    CRAWLVET_CLOCK: clock && {
+      idFromName: (name) => clock.idFromName(name),
+      get: (id) => watched("clock", clock.get(id), ["fetch"]),
+    },
+  };
+  const options = {
+    now: () => state.time ?? Date.now(),
+    onDecision(decision, event) {
+      seen.decisions.push(decision);
+      seen.events.push(event);
+    },
+    onWarning: (message) => seen.warnings.push(message),
+    ...env.OPTIONS,
+  };
+  if (!env.HONO) return createWorker(options);
+  const guard = crawlvet(options);
+  const app = new Hono().use(guard).all("*", (c) => c.text(`app saw ${c.get("crawlvet").identity}`));
+  return { fetch: app.fetch, scheduled: guard.scheduled };
+}
+
+export default {
+  async fetch(request, env, ctx) {
+    if (request.url.endsWith("/__test")) {
+      Object.assign(state, await request.json());
+      const report = Response.json(seen);
+      Object.assign(seen, { calls: {}, decisions: [], events: [] });
+      return report;
+    }
+    handler ??= start(env);
+    return handler.fetch(request, watchedEnv, ctx);
+  },
+  scheduled(controller, env, ctx) {
+    handler ??= start(env);
+    return handler.scheduled(controller, watchedEnv, ctx);
+  },
+};
