@@ -1,0 +1,147 @@
+import { randomBytes } from "node:crypto";
+import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Command } from "commander";
+import {
+  Miniflare,
+  type Request as WorkerdRequest,
+  Response as WorkerdResponse,
+  fetch as workerdFetch,
+} from "miniflare";
+import type { DecisionEvent, Mode, Status } from "../src/index.ts";
+import type { ListData } from "../src/refresh/vetting.ts";
+import { startSampleSite } from "./site.ts";
+import { listOf, standInFeeds } from "./vendors.ts";
+import { type Visit, visits } from "./visitors.ts";
+import { bundle, workerdOptions } from "./workerd.ts";
+
+const program = new Command("npm start --")
+  .description("Runs the real Worker in workerd, on this machine, in front of a sample site.")
+  .option("--origin <url>", "front your own site instead, with the vendors' live lists")
+  .option("--port <number>", "the port to serve on", "8787")
+  .parse();
+const { origin, port } = program.opts<{ origin?: string; port: string }>();
+if (origin !== undefined && !(/^https?:/.test(origin) && URL.canParse(origin))) {
+  program.error("--origin must be a URL such as https://example.com");
+}
+if (!/^\d{1,5}$/.test(port) || Number(port) > 65_535) program.error("--port must be a port number");
+
+const upstream = origin ?? (await startSampleSite());
+const token = randomBytes(18).toString("base64url");
+const feeds = standInFeeds();
+const events: DecisionEvent[] = [];
+let touring = true;
+
+/** Nothing leaves the machine: the vendors' URLs are answered here, and DNS knows no names. */
+function standIn(request: WorkerdRequest): WorkerdResponse | Promise<WorkerdResponse> {
+  if (request.url.startsWith(`${upstream}/`)) return workerdFetch(request);
+  if (request.url.includes("/dns-query?")) return WorkerdResponse.json({ Status: 3 });
+  return new WorkerdResponse(feeds.get(request.url) ?? null, { status: feeds.has(request.url) ? 200 : 404 });
+}
+
+function onOutput(stdout: Readable, stderr: Readable): void {
+  stderr.pipe(process.stderr);
+  createInterface(stdout).on("line", (line) => {
+    if (touring && line.startsWith('{"crawlvet"')) events.push(JSON.parse(line));
+    else console.log(line);
+  });
+}
+
+const workerd = new Miniflare({
+  ...workerdOptions(await bundle("worker.ts")),
+  port: Number(port),
+  bindings: { MODE: "log", UPSTREAM: upstream, CRAWLVET_ADMIN_TOKEN: token },
+  structuredWorkerdLogs: false,
+  handleRuntimeStdio: onOutput,
+  ...(origin === undefined && { outboundService: standIn }),
+});
+const { origin: url } = await workerd.ready.catch(() =>
+  program.error(`workerd could not start on port ${port}. If it is in use, try: npm start -- --port 0`),
+);
+
+async function admin(path: string, init?: RequestInit): Promise<Status> {
+  const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+  return (await fetch(`${url}/.crawlvet/api/${path}`, { ...init, headers })).json();
+}
+
+async function triggerCron(): Promise<void> {
+  const worker = (await workerd.getWorker()) as unknown as { scheduled(): Promise<unknown> };
+  await worker.scheduled();
+}
+
+/** Each run does a free plan's share of the work, so it takes several to fill empty storage. */
+async function runCron(): Promise<string> {
+  for (let runs = 1; ; runs++) {
+    await triggerCron();
+    const { sources } = await admin("status");
+    if (runs < sources.length && sources.some(({ checkedAt }) => checkedAt === undefined)) continue;
+    const stored = sources.filter(({ fetchedAt }) => fetchedAt !== undefined);
+    return `${runs} scheduled runs stored ${stored.length} of ${sources.length} sources in local KV.`;
+  }
+}
+
+async function listedAddresses(): Promise<Map<string, string | undefined>> {
+  const kv = (await workerd.getKVNamespace("CRAWLVET_KV")) as unknown as { get(key: string): Promise<string | null> };
+  const addresses = new Map<string, string | undefined>();
+  for (const agent of ["GPTBot", "Googlebot", "OAI-SearchBot"]) {
+    const record: { data: ListData } | null = JSON.parse(
+      (await kv.get(`crawlvet:list:${listOf(agent).url}`)) ?? "null",
+    );
+    addresses.set(agent, record?.data.ranges.v4.text[0]?.split("/")[0]);
+  }
+  return addresses;
+}
+
+async function tour(mode: Mode, all: Visit[]): Promise<{ status: number; event?: DecisionEvent }[]> {
+  await admin("mode", { method: "PUT", body: JSON.stringify({ mode }) });
+  const results = [];
+  for (const { userAgent, ip, path } of all) {
+    const response = await fetch(url + path, {
+      redirect: "manual",
+      headers: { "user-agent": userAgent, "cf-connecting-ip": ip },
+    });
+    await response.body?.cancel();
+    // The log line comes by another pipe than the response.
+    for (let waits = 0; waits < 10 && events.length === 0; waits++) await sleep(20);
+    results.push({ status: response.status, event: events.shift() });
+  }
+  return results;
+}
+
+console.log(`crawlvet is running in workerd, in front of ${origin ?? "a sample site"}.`);
+console.log(
+  origin
+    ? "Vendor lists: the live feeds."
+    : "Vendor lists: a LOCAL STAND-IN with made-up addresses. No vendor is contacted.",
+);
+console.log(`${await runCron()}\n`);
+setInterval(triggerCron, 300_000);
+
+const addresses = await listedAddresses();
+const all = visits((agent) => addresses.get(agent));
+const [logged, enforced] = [await tour("log", all), await tour("enforce", all)];
+touring = false;
+
+const rows = all.map(({ who, path }, index) => {
+  const { identity = "unclaimed", reason = "", rule, line } = enforced[index]?.event ?? {};
+  const why =
+    reason === "disallowed" ? `line ${line}: ${rule}` : reason === "spoofed" ? "not in the vendor's list" : "";
+  return [who, path, identity, String(logged[index]?.status), String(enforced[index]?.status), why];
+});
+for (const row of [["WHO", "PATH", "IDENTITY", "LOG", "ENFORCE", "WHY"], ...rows]) {
+  console.log(`  ${row.map((cell, column) => cell.padEnd([20, 15, 14, 5, 9][column] ?? 0)).join("")}`.trimEnd());
+}
+
+const curl = (ip: string | undefined, path: string): string =>
+  `  curl -i -A GPTBot/1.4 -H 'CF-Connecting-IP: ${ip}' ${url}${path}`;
+const [, real, refused] = all;
+console.log(`
+It is now enforcing. Cloudflare sets CF-Connecting-IP in production; here you can choose it:
+${curl(real?.ip, "/blog/hello")}
+${curl(refused?.ip, "/members/list")}
+${curl(all[0]?.ip, "/blog/hello")}
+  curl ${url}/robots.txt
+
+Dashboard: ${url}/.crawlvet/   (this run's token: ${token})
+Each claimed request is logged below. Ctrl-C stops it.`);
