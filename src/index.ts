@@ -17,6 +17,15 @@ export type { VetOptions } from "./options.ts";
 export type { PaceClock } from "./pace/clock.ts";
 export type { RefreshOptions, SourceReport, SourceStatus } from "./refresh/schedule.ts";
 export type { ContentUse } from "./robots/content-use.ts";
+export { type GenerateOptions, generateRobots } from "./robots/generate.ts";
+export {
+  type Access,
+  type Finding,
+  type FindingCode,
+  type LintReport,
+  lintRobots,
+  type Severity,
+} from "./robots/lint/index.ts";
 export { compileRobots, type Policy, type Verdict } from "./robots/policy.ts";
 export { memoryStore, type Store } from "./store.ts";
 export { dnsOverHttps } from "./verify/dns-over-https.ts";

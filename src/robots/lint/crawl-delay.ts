@@ -1,0 +1,60 @@
+import { isPaced } from "../binding.ts";
+import { toText } from "../bytes.ts";
+import type { Reader } from "./audience.ts";
+import { type Findings, listed, quoted } from "./finding.ts";
+import type { Subject } from "./subject.ts";
+
+/** Past this, a crawler cannot read even 1,440 pages in a day. */
+const LONG_DELAY = 60;
+
+export function checkCrawlDelay({ statements, policy, audience }: Subject, findings: Findings): void {
+  const delays = new Map(
+    policy.groups
+      .flatMap(({ members }) => members.flatMap(({ crawlDelay }) => crawlDelay ?? []))
+      .map(({ line, seconds }) => [line, seconds]),
+  );
+  for (const { key, value, line } of statements) {
+    if (key.toLowerCase() !== "crawl-delay") continue;
+    const seconds = delays.get(line);
+    if (seconds === undefined) {
+      findings.add(
+        "bad-crawl-delay",
+        line,
+        `${quoted(`Crawl-delay: ${toText(value)}`)} has no effect: it is not a number of seconds, or it has no User-agent line of its own above it.`,
+        'Write one line such as "Crawl-delay: 5" in each group that needs it.',
+      );
+    } else if (seconds > LONG_DELAY) {
+      findings.add(
+        "long-crawl-delay",
+        line,
+        `Crawl-delay is in seconds: ${seconds} leaves a crawler ${Math.max(1, Math.floor(86_400 / seconds))} of your pages a day, and in enforce mode crawlvet holds it to that.`,
+        "Use a few seconds, or Disallow if the crawler is not wanted.",
+      );
+    }
+  }
+
+  const deaf = new Map<number, Reader[]>();
+  for (const reader of audience) {
+    const delay = reader.binding.section?.crawlDelay;
+    if (!delay?.seconds || reader.agent.crawlDelay !== "ignores" || reader.reach === "none") continue;
+    deaf.set(delay.line, [...(deaf.get(delay.line) ?? []), reader]);
+  }
+  for (const [line, readers] of deaf) reportIgnored(line, readers, findings);
+}
+
+function reportIgnored(line: number, readers: readonly Reader[], findings: Findings): void {
+  const named = readers.filter((reader) => reader.named);
+  const agents = (named.length > 0 ? named : readers).map(({ agent }) => agent);
+  const free = agents.filter((agent) => !isPaced(agent)).map(({ token }) => token);
+  const held = agents.filter(isPaced).map(({ token }) => token);
+  const sentences = [
+    free.length > 0 && `Crawl-delay is ignored by ${listed(free, 4)}, and crawlvet does not enforce it there.`,
+    held.length > 0 && `${listed(held)} will keep to it only where crawlvet enforces it, with a 429.`,
+  ];
+  findings.add(
+    named.length > 0 && free.length > 0 ? "crawl-delay-ignored" : "crawl-delay-partial",
+    line,
+    sentences.filter(Boolean).join(" "),
+    "To lighten the load from a crawler that ignores it, disallow the costly paths or use the vendor's webmaster tools.",
+  );
+}

@@ -1,0 +1,122 @@
+import { heedsStar } from "../binding.ts";
+import { toText } from "../bytes.ts";
+import { type Rule, toPattern } from "../matcher.ts";
+import type { Section } from "../policy.ts";
+import { type Findings, legible, listed, quoted } from "./finding.ts";
+import { isBlanket, ORDINARY_PATH, type Prober, pathUnder, ruleText, summarise } from "./reach.ts";
+import type { Subject } from "./subject.ts";
+
+/** Surprises in how groups begin, merge and replace one another. */
+export function checkGroups(subject: Subject, findings: Findings): void {
+  checkRuns(subject, findings);
+  checkTies(subject, findings);
+  checkStarRules(subject, findings);
+}
+
+/** Only a rule ends a run of User-agent lines, though owners write as if Crawl-delay did. */
+function checkRuns({ statements, policy }: Subject, findings: Findings): void {
+  const others = statements.filter(({ kind }) => kind === "other" || kind === "sitemap");
+  let next = 0;
+  for (const group of policy.groups) {
+    const first = group.members[0]?.line ?? 0;
+    const last = group.members.at(-1)?.line ?? 0;
+    while ((others[next]?.line ?? Infinity) < last) next++;
+    const divider = others[next - 1];
+    const { ban, disallows } = summarise(group);
+    const rule = ban ?? disallows[0];
+    if (divider === undefined || divider.line < first || rule === undefined) continue;
+    const below = new Set(group.members.filter(({ line }) => line > divider.line).map(({ name }) => name));
+    const above = group.members.filter(({ name }) => name !== "" && !below.has(name));
+    if (above.length === 0) continue;
+    findings.add(
+      ban ? "ban-inherited" : "rules-inherited",
+      above[0]?.line,
+      `${quoted(toText(divider.key))} on line ${divider.line} does not end a group, so ${quoted(ruleText(rule))} on line ${rule.line}${ban || disallows.length === 1 ? "" : ", with the rules after it,"} also binds ${listed(above.map(({ spelling }) => legible(spelling)))}.`,
+      `End the group with rules of its own after line ${divider.line}: an empty "Disallow:" allows everything.`,
+    );
+  }
+}
+
+const spelling = (rule: Rule): string => {
+  const { text, anchored } = toPattern(rule.value, false, rule);
+  return anchored ? `${text}\n` : text;
+};
+
+/** Allow wins a tie, across all the groups that name an agent. */
+function checkTies({ policy, prober }: Subject, findings: Findings): void {
+  const compared = new Set<string>();
+  const reported = new Set<Rule>();
+  for (const { name } of policy.groups.flatMap(({ members }) => members)) {
+    const section = policy.section(name);
+    if (section === undefined || compared.has(prober.key(section))) continue;
+    compared.add(prober.key(section));
+    const parts = section.groups.map(summarise);
+    if (parts.every(({ allows }) => allows.length === 0) || !prober.affordsSection(section)) continue;
+    const allows = parts.flatMap((part) => part.allows);
+    const bySpelling = new Map(allows.map((rule) => [spelling(rule), rule]));
+    const allowAll = allows.find((rule) => isBlanket(rule) && rule.value.length > 1);
+    for (const rule of parts.flatMap(({ disallows }) => disallows)) {
+      const allow = bySpelling.get(spelling(rule)) ?? (rule.value === "/" ? allowAll : undefined);
+      if (allow === undefined || reported.has(rule)) continue;
+      reported.add(rule);
+      const merged = isBlanket(rule) && section.groups.length > 1;
+      findings.add(
+        isBlanket(rule) ? "ban-cancelled" : "rule-cancelled",
+        rule.line,
+        `${quoted(ruleText(rule))} has no effect on ${legible(section.name)}: ${quoted(ruleText(allow))} on line ${allow.line} covers the same paths, and Allow wins.${merged ? " Groups with the same name are merged." : ""}`,
+        `Remove the line that you do not mean.${merged && allow.value === "/" ? ' If a CDN adds the Allow, as Cloudflare\'s managed robots.txt does, write "Disallow: /*", which is longer and wins.' : ""}`,
+      );
+    }
+  }
+}
+
+/** A named group replaces `*`; it does not add to it. */
+function checkStarRules({ policy: { star }, audience, prober }: Subject, findings: Findings): void {
+  // Where `*` closes the site, the named groups are its exceptions.
+  if (star === undefined || !star.check(ORDINARY_PATH).allowed) return;
+  const restrictions = new Map(
+    star.groups.flatMap((group) => summarise(group).disallows).map((rule) => [rule.value, rule]),
+  );
+  const lostBySection = new Map<string, string>();
+  const losers = new Map<string, { line: number; names: Set<string> }>();
+  for (const { agent, kind, binding, line = 0, reach } of audience) {
+    const { section } = binding;
+    if (section === undefined || section === star || reach === "none" || kind === "control" || !heedsStar(agent))
+      continue;
+    // Unless it is named, `*` does not bind a link preview, and most of those are outside the catalogue.
+    if (kind === "unlisted" && PREVIEWER.test(agent.token)) continue;
+    const lost = lostBySection.get(prober.key(section)) ?? lostTo(section, star, restrictions, prober);
+    lostBySection.set(prober.key(section), lost);
+    if (lost === "") continue;
+    const entry = losers.get(lost) ?? { line, names: new Set() };
+    losers.set(lost, { line: Math.min(line, entry.line), names: entry.names.add(legible(section.name)) });
+  }
+  for (const [lost, { line, names }] of losers) {
+    findings.add(
+      "star-rules-dropped",
+      line,
+      `A named group replaces the * group, so ${listed([...names])} may fetch what * disallows: ${lost}.`,
+      "Repeat those Disallow lines in the named group, or Allow the paths there to show that it is meant.",
+    );
+  }
+}
+
+const PREVIEWER = /^(?:twitter|linkedin|slack|discord|telegram|face)bot|^whatsapp/i;
+
+/** The restrictions of `*` that the section neither keeps nor lifts in so many words, as a list to show. */
+function lostTo(section: Section, star: Section, restrictions: ReadonlyMap<string, Rule>, prober: Prober): string {
+  if (!prober.affordsSection(section) || !prober.affords(restrictions.size)) return "";
+  const rules = section.groups.flatMap((group) => group.rules);
+  const stated = new Set(rules.map(({ value }) => value));
+  const blankets = new Set(rules.filter(isBlanket).map(({ line }) => line));
+  const lost: string[] = [];
+  for (const [value, rule] of restrictions) {
+    if (stated.has(value)) continue;
+    const path = pathUnder(rule);
+    if (!prober.affordsLookup(section, path)) break;
+    const { allowed, line } = section.check(path);
+    if (!allowed || (line !== undefined && !blankets.has(line))) continue;
+    if (prober.affordsLookup(star, path) && !star.check(path).allowed) lost.push(legible(toText(value)));
+  }
+  return listed(lost, 8);
+}

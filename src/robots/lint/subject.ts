@@ -1,0 +1,40 @@
+import { toByteString } from "../bytes.ts";
+import { type LineKind, readLines } from "../lines.ts";
+import type { Policy } from "../policy.ts";
+import type { Reader } from "./audience.ts";
+import type { Prober } from "./reach.ts";
+
+/** A line that says something, as the parser read it. All its text is byte strings. */
+export interface Statement {
+  kind: LineKind;
+  key: string;
+  value: string;
+  line: number;
+  /** The whole line, with its comment. */
+  source: string;
+}
+
+/** The file under review, in each form that a check needs. */
+export interface Subject {
+  statements: readonly Statement[];
+  policy: Policy;
+  audience: readonly Reader[];
+  prober: Prober;
+}
+
+export const splitLines = (file: string): string[] => file.split(/\r\n?|\n/);
+
+export const isRule = ({ kind }: Statement): boolean => kind === "allow" || kind === "disallow";
+
+export function statementsOf(file: string): Statement[] {
+  const sources = splitLines(file);
+  const statements: Statement[] = [];
+  readLines(file, (kind, key, value, line) => {
+    statements.push({ kind, key, value, line, source: sources[line - 1] ?? "" });
+  });
+  return statements;
+}
+
+/** The first bytes of a file, as many as asked for at most, since what is handed in may be of any size. */
+export const headOf = (file: string | Uint8Array, length: number): string =>
+  toByteString(typeof file === "string" ? file.slice(0, length) : file.subarray(0, length)).slice(0, length);
