@@ -1,10 +1,10 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { AGENTS } from "../src/index.ts";
+import { scratchFolder } from "./kit/folders.ts";
 import { rawRequest, startExpress, startHono, WAYS_IN } from "./kit/servers.ts";
 import { addressOf, CHROME, createWorld, HOUR, MINUTE, OUTSIDE } from "./kit/world.ts";
 
@@ -37,7 +37,7 @@ describe.each([
   });
 
   test("follows edits to a robots.txt file, serves its bytes, and outlives its removal", async () => {
-    const folder = mkdtempSync(join(tmpdir(), "crawlvet-"));
+    const folder = scratchFolder();
     const file = join(folder, "robots.txt");
     writeFileSync(file, "");
     const site = await start(createWorld(), { robots: { file } });

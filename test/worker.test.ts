@@ -1,10 +1,10 @@
 import { EventEmitter, once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { WebSocket, WebSocketServer } from "ws";
+import { scratchFolder } from "./kit/folders.ts";
 import { listen, rawRequest } from "./kit/servers.ts";
 import { startWorker } from "./kit/workerd.ts";
 import { addressOf, CHROME, createWorld, DAY, HOUR, listOf, MINUTE, OUTSIDE, pause } from "./kit/world.ts";
@@ -149,8 +149,7 @@ describe("the origin's robots.txt", () => {
 
 describe("static assets", () => {
   function assets() {
-    const directory = mkdtempSync(join(tmpdir(), "crawlvet-"));
-    onTestFinished(() => rmSync(directory, { recursive: true }));
+    const directory = scratchFolder();
     writeFileSync(join(directory, "robots.txt"), ROBOTS);
     writeFileSync(join(directory, "private.txt"), "for people");
     // `invoke_user_worker_ahead_of_assets` is what wrangler makes of `run_worker_first = true`.

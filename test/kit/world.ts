@@ -109,3 +109,16 @@ export function createWorld() {
   };
   return world;
 }
+
+const FLOODERS = ["GPTBot/1.", "Googlebot/2.", "bingbot/2.", "Bytespider/", "YandexBot/3.", `${CHROME} App/`];
+
+/** The nth request of a flood in which no address, User-Agent, path or host comes twice. */
+export const floodRequest = (n) => ({
+  who: n % 7 === 6 ? `New${n}Bot/1.0` : FLOODERS[n % 7] + n,
+  ip:
+    n % 5 === 0
+      ? `2600:${(n >> 16).toString(16)}:${(n & 0xffff).toString(16)}::1`
+      : `45.${n >> 16}.${(n >> 8) & 255}.${n & 255}`,
+  host: `h${n}.example.com`,
+  path: `/${n % 2 === 0 ? "private" : "page"}/${n}`,
+});

@@ -1,0 +1,122 @@
+import { spawn } from "node:child_process";
+import { on, once } from "node:events";
+import { Redis } from "ioredis";
+import { createClient } from "redis";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { redisClock, redisStore } from "../../src/adapters/node.ts";
+import { scratchFolder } from "../kit/folders.ts";
+import { listen, rawRequest } from "../kit/servers.ts";
+import { storeConformance } from "../kit/store-suite.ts";
+import { addressOf, CHROME, HOUR, MINUTE, OUTSIDE, START } from "../kit/world.ts";
+
+function run(command, values) {
+  const child = spawn(command, values, { stdio: ["ignore", "pipe", "inherit"] });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  return child;
+}
+
+async function startRedis(port) {
+  if (port === undefined) {
+    const free = await listen();
+    await once(free.server.close(), "close");
+    return startRedis(free.port);
+  }
+  const server = run("redis-server", ["--port", port, "--bind", "127.0.0.1", "--save", "", "--dir", scratchFolder()]);
+  for await (const [output] of on(server.stdout, "data")) if (String(output).includes("Ready to accept")) break;
+  return { server, port, url: `redis://127.0.0.1:${port}` };
+}
+
+const CLIENTS = {
+  async redis(url) {
+    const client = await createClient({ url }).connect();
+    onTestFinished(() => client.destroy());
+    return client;
+  },
+  async ioredis(url) {
+    const client = new Redis(url);
+    onTestFinished(() => client.disconnect());
+    return client;
+  },
+};
+
+describe.each(Object.entries(CLIENTS))("with the %s package", (_, connect) => {
+  storeConformance(async () => {
+    const { url } = await startRedis();
+    return [redisStore(await connect(url)), redisStore(await connect(url))];
+  });
+
+  test("requests that race for one allowance get three places between them, and the key expires", async () => {
+    const { url } = await startRedis();
+    const clocks = [
+      redisClock(await connect(url), { prefix: "site:" }),
+      redisClock(await connect(url), { prefix: "site:" }),
+    ];
+    const early = await Promise.all(
+      Array.from({ length: 50 }, (_, index) => clocks[index % 2].take("bot", 10_000, START)),
+    );
+    expect(early.filter((ms) => ms === 0)).toHaveLength(3);
+    const client = await CLIENTS.ioredis(url);
+    expect(await client.get("site:crawlvet:allowance:v1:bot")).toBe(String(START + 30_000));
+    expect(await client.pttl("site:crawlvet:allowance:v1:bot")).toBeGreaterThan(0);
+  });
+});
+
+async function startMember(library, url) {
+  const child = run(process.execPath, ["--import", "tsx", "test/system/fleet-member.ts", library, url]);
+  const port = Number(String(await once(child.stdout, "data")));
+  const json = { method: "POST", headers: { "content-type": "application/json" } };
+  return {
+    tell: async (body) => JSON.parse((await rawRequest(port, "/__test", { ...json, body: JSON.stringify(body) })).text),
+    get: (who, ip) =>
+      rawRequest(port, "/", { headers: { host: "example.com", "user-agent": who, "x-forwarded-for": ip } }),
+  };
+}
+
+test("two Express processes share lists, the mode and the clock, and outlive Redis", async () => {
+  const redis = await startRedis();
+  const fleet = await Promise.all([startMember("redis", redis.url), startMember("ioredis", redis.url)]);
+  const [one, two] = fleet;
+  const tellAll = (body) => Promise.all(fleet.map((member) => member.tell(body)));
+  const bing = async () => {
+    const statuses = [];
+    for (const member of [one, two, one, two, one])
+      statuses.push((await member.get("bingbot", addressOf("bingbot"))).status);
+    return statuses;
+  };
+
+  await one.tell({ refresh: true });
+  expect(await two.get("GPTBot", OUTSIDE)).toMatchObject({ status: 200, text: "spoofed" });
+  expect((await two.tell({ refresh: true })).fetched).toBe(0);
+
+  await one.tell({ mode: "enforce" });
+  await tellAll({ advance: MINUTE });
+  expect((await two.get("GPTBot", OUTSIDE)).status).toBe(403);
+  expect(await bing()).toEqual([200, 200, 200, 429, 429]);
+
+  redis.server.kill("SIGKILL");
+  await once(redis.server, "exit");
+  await tellAll({ advance: HOUR });
+  for (const member of fleet) {
+    const honest = [
+      [CHROME, OUTSIDE],
+      ["GPTBot", addressOf("GPTBot")],
+      ["bingbot", addressOf("bingbot")],
+    ];
+    const responses = await Promise.all(Array.from({ length: 30 }, (_, index) => member.get(...honest[index % 3])));
+    expect([...new Set(responses.map(({ status }) => status))]).toEqual([200]);
+    expect((await member.get("GPTBot", OUTSIDE)).status).toBe(403);
+  }
+  for (const { warnings } of await tellAll({})) {
+    expect(warnings.filter((warning) => warning.includes("clock"))).toHaveLength(1);
+    expect(warnings.length).toBeLessThanOrEqual(2);
+  }
+
+  // It comes back empty.
+  await startRedis(redis.port);
+  await tellAll({ advance: 4 * HOUR, refresh: true });
+  await two.tell({ mode: "enforce" });
+  await tellAll({ advance: MINUTE });
+  await expect
+    .poll(async () => (await tellAll({ advance: 4 * HOUR, refresh: true })) && bing(), { timeout: 20_000 })
+    .toEqual([200, 200, 200, 429, 429]);
+});
