@@ -1,6 +1,6 @@
 import type { ServerResponse } from "node:http";
 import { type Decision, isRefused } from "../decision.ts";
-import type { Lead } from "../gather.ts";
+import type { Lead, VetRequest } from "../gather.ts";
 import type { Vet } from "../vet.ts";
 import { headersOf, type NodeRequest, send, urlOf } from "./node-http.ts";
 import { asksForRobots, localRobots } from "./robots-response.ts";
@@ -21,6 +21,8 @@ type ExpressResponse = ServerResponse & { locals: { crawlvet?: Decision } };
 export interface ExpressGuard<Request extends NodeRequest = NodeRequest> {
   (request: Request, response: ExpressResponse, next: (error?: unknown) => void): void;
   vet: Vet;
+  /** A request as the core is given it, for the admin routes. */
+  requestOf(request: Request): VetRequest;
   /** Stops the refresh timer. */
   close(): void;
 }
@@ -44,22 +46,19 @@ export function crawlvet<Request extends NodeRequest = NodeRequest>(
   const wantsRobots = ({ method = "GET", originalUrl, url = "" }: Request): boolean =>
     servesRobots && asksForRobots(method, originalUrl ?? url);
 
-  function judge(request: Request, lead: Lead): Promise<Decision> {
+  function requestOf(request: Request, signed = false): VetRequest {
     const headers = headersOf(request);
     const peer = peerOf(request.socket);
-    const url = lead.signed ? engine.publicUrl(urlOf(request), peer, headers) : urlOf(request);
+    const url = signed ? engine.publicUrl(urlOf(request), peer, headers) : urlOf(request);
     const ip = clientIp ? clientIp(request) : peer;
-    return engine.judge(
-      lead,
-      { method: request.method ?? "GET", url, headers, ip, asn: clientAsn?.(request) },
-      NO_CONTEXT,
-    );
+    return { method: request.method ?? "GET", url, headers, ip, asn: clientAsn?.(request) };
   }
 
   /** Gives whether the request has been answered. */
   async function lookInto(request: Request, response: ExpressResponse, lead: Lead | undefined): Promise<boolean> {
     try {
-      const decision = lead === undefined ? engine.unclaimed : await judge(request, lead);
+      const decision =
+        lead === undefined ? engine.unclaimed : await engine.judge(lead, requestOf(request, lead.signed), NO_CONTEXT);
       response.locals.crawlvet = decision;
       let answer: Response | undefined;
       if (isRefused(decision)) answer = await engine.refuse(decision);
@@ -83,5 +82,5 @@ export function crawlvet<Request extends NodeRequest = NodeRequest>(
     next();
   }
 
-  return Object.assign(crawlvet, { vet: engine, close: () => engine.close() });
+  return Object.assign(crawlvet, { vet: engine, requestOf, close: () => engine.close() });
 }

@@ -19,6 +19,9 @@ export type HonoOptions = MiddlewareOptions<HonoContext>;
 
 export type HonoGuard = MiddlewareHandler & {
   vet: Vet;
+  /** A request as the core is given it, and what belongs to that request, for the admin routes. */
+  requestOf(c: HonoContext): VetRequest;
+  contextOf(c: HonoContext): Context;
   /** On Workers, the handler for the cron trigger. */
   scheduled: Scheduled;
   /** Elsewhere, stops the refresh timer. */
@@ -54,7 +57,7 @@ export function crawlvet(options: HonoOptions = {}): HonoGuard {
   const edge = engine instanceof EdgeEngine ? engine : undefined;
   const servesRobots = engine.parts.sites.local !== undefined;
 
-  function requestOf(c: HonoContext, signed: boolean): VetRequest {
+  function requestOf(c: HonoContext, signed = false): VetRequest {
     const { raw } = c.req;
     const { method, url, headers } = raw;
     const peer = edge ? edgeClient(raw) : { ip: peerOf((c.env as NodeEnv | undefined)?.incoming?.socket) };
@@ -96,6 +99,11 @@ export function crawlvet(options: HonoOptions = {}): HonoGuard {
 
   return Object.assign(guard, {
     vet: engine,
+    requestOf,
+    contextOf(c: HonoContext): Context {
+      edge?.attach(c.env);
+      return edge ? executionOf(c) : {};
+    },
     scheduled: edge?.scheduled ?? (() => engine.runSchedule({})),
     close: () => (engine instanceof ServerEngine ? engine.close() : undefined),
   });
