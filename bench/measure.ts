@@ -1,0 +1,74 @@
+/** One line of the results. */
+export interface Row {
+  name: string;
+  value: string;
+  target?: string;
+  met?: boolean;
+}
+
+/** Does a batch of work, and gives how many operations that was. */
+export type Batch = () => number | Promise<number>;
+
+export const median = (values: readonly number[]): number =>
+  values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
+
+export const geometricMean = (values: readonly number[]): number =>
+  Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+
+/** Takes the results of timed calls, so that the compiler cannot drop the calls. */
+export const sink: { last: unknown } = { last: undefined };
+
+export const over =
+  <T>(inputs: readonly T[], work: (input: T) => unknown): Batch =>
+  () => {
+    for (const input of inputs) sink.last = work(input);
+    return inputs.length;
+  };
+
+export const overAsync =
+  <T>(inputs: readonly T[], work: (input: T) => unknown): Batch =>
+  async () => {
+    for (const input of inputs) sink.last = await work(input);
+    return inputs.length;
+  };
+
+async function nanosecondsOf(batch: Batch, ms: number): Promise<number> {
+  const start = performance.now();
+  let operations = 0;
+  do operations += await batch();
+  while (performance.now() - start < ms);
+  return ((performance.now() - start) * 1e6) / operations;
+}
+
+/** Nanoseconds an operation for each contender: the median of rounds in which they take turns, after a warm-up. */
+export async function race<const T extends readonly Batch[]>(
+  batches: T,
+  rounds = 15,
+  ms = 30,
+): Promise<{ [K in keyof T]: number }> {
+  const times = batches.map((): number[] => []);
+  for (let round = -2; round < rounds; round++) {
+    for (const [index, batch] of batches.entries()) {
+      const time = await nanosecondsOf(batch, ms);
+      if (round >= 0) times[index]?.push(time);
+    }
+  }
+  return times.map(median) as { [K in keyof T]: number };
+}
+
+export function duration(nanoseconds: number): string {
+  if (nanoseconds < 1000) return `${nanoseconds.toFixed(0)} ns`;
+  return nanoseconds < 1e6 ? `${(nanoseconds / 1000).toFixed(1)} µs` : `${(nanoseconds / 1e6).toFixed(1)} ms`;
+}
+
+export function beside(name: string, ours: number, peer: string, theirs: number, target?: number): Row {
+  const value = `${duration(ours)}; ${peer} ${duration(theirs)}: ${(theirs / ours).toFixed(1)}x`;
+  return target === undefined ? { name, value } : { name, value, target: `${target}x`, met: theirs / ours >= target };
+}
+
+export const under = (name: string, amount: number, limit: number, unit: string): Row => ({
+  name,
+  value: `${amount.toFixed(1)} ${unit}`,
+  target: `under ${limit} ${unit}`,
+  met: amount < limit,
+});

@@ -1,0 +1,81 @@
+import { compileRobots } from "../src/index.ts";
+import { flat, generatedRobots, type RobotsInput, robotsFiles, times } from "./inputs.ts";
+import { beside, duration, geometricMean, over, type Row, race } from "./measure.ts";
+import { robotsParser, robotsTxtGuard, SITE } from "./peers.ts";
+
+const LIMIT = 512_000;
+const FASTER = "the faster of robots-parser and robots-txt-guard";
+
+/** Ours, and the faster peer's. */
+async function lookups({ bytes, cases }: RobotsInput): Promise<[number, number]> {
+  const policy = compileRobots(bytes);
+  const parser = robotsParser(`${SITE}/robots.txt`, String(bytes));
+  const guard = await robotsTxtGuard(bytes);
+  const withUrls = cases.map(({ agent, path }) => ({ agent, url: flat(SITE + path) }));
+  const [ours, ...peers] = await race(
+    [
+      over(cases, ({ agent, path }) => policy.check(agent, path)),
+      over(withUrls, ({ agent, url }) => parser.isAllowed(url, agent)),
+      over(cases, ({ agent, path }) => guard.isAllowed(agent, path)),
+    ],
+    5,
+    8,
+  );
+  return [ours, Math.min(...peers)];
+}
+
+async function firstVerdict({ name, bytes }: RobotsInput): Promise<Row> {
+  // Both are given the same 500 KiB, since robots-parser would otherwise read on past it.
+  const inputs = [bytes.subarray(0, LIMIT)];
+  const [ours, peer] = await race([
+    over(inputs, (input) => compileRobots(input).check("GPTBot", "/docs/page")),
+    over(inputs, (input) => robotsParser(`${SITE}/robots.txt`, String(input)).isAllowed(`${SITE}/docs/page`, "GPTBot")),
+  ]);
+  return beside(`bytes to first verdict, ${name}`, ours, "robots-parser", peer, 2);
+}
+
+async function worstCase(): Promise<Row> {
+  const pieces = times(20_000, (n) => n.toString(36));
+  const policy = compileRobots(`User-agent: *\n${pieces.map((piece) => `Disallow: /*${piece}*!*`).join("\n")}`);
+  const [time] = await race(
+    [over([flat(`/${pieces.join("").slice(0, 16_000)}`)], (path) => policy.check("Bot", path))],
+    5,
+  );
+  return { name: "robots lookup, a file and a 16 KB URL made to be slow", value: duration(time) };
+}
+
+export async function benchRobots(): Promise<Row[]> {
+  const results: { file: RobotsInput; ours: number; peer: number }[] = [];
+  for (const file of robotsFiles.filter(({ cases }) => cases.length > 0)) {
+    const [ours, peer] = await lookups(file);
+    results.push({ file, ours, peer });
+  }
+  const huge = results.filter(({ file }) => file.bytes.length > LIMIT);
+  const [worst] = results.toSorted((a, b) => a.peer / a.ours - b.peer / b.ours);
+  const mean = (key: "ours" | "peer"): number => geometricMean(results.map((result) => result[key]));
+  const rows = [
+    beside(`robots lookup, geometric mean of ${results.length} files`, mean("ours"), FASTER, mean("peer"), 2),
+    ...(worst
+      ? [beside(`robots lookup, our worst file, ${worst.file.name}`, worst.ours, "the faster peer", worst.peer)]
+      : []),
+    ...huge.map(({ file, ours, peer }) => beside(`robots lookup, ${file.name}`, ours, "the faster peer", peer, 100)),
+  ];
+  for (const { file } of huge) rows.push(await firstVerdict(file));
+
+  const wild = generatedRobots(1000, true);
+  const long = {
+    ...wild,
+    cases: wild.cases.slice(0, 5).map(({ agent, path }) => ({ agent, path: flat(path.repeat(80)) })),
+  };
+  for (const [name, file] of [
+    ["1,000 plain rules", generatedRobots(1000)],
+    ["10,000 plain rules", generatedRobots(10_000)],
+    ["1,000 wildcard rules", wild],
+    ["10,000 wildcard rules", generatedRobots(10_000, true)],
+    ["1,000 wildcard rules, 2 KB URLs", long],
+  ] as const) {
+    const [ours, peer] = await lookups(file);
+    rows.push(beside(`robots lookup, ${name}`, ours, "the faster peer", peer));
+  }
+  return [...rows, await worstCase()];
+}
