@@ -24,6 +24,8 @@ export function readExisting(from: string | Uint8Array): Existing {
   // Crawlers also skip the first bytes of a BOM that has lost the rest.
   const body = bytes.replace(/^\xef(?:\xbb\xbf?)?/, "");
   const lines = splitLines(body).map(toUtf8);
+  // A second BOM spoils its line, and must go on doing so while the first is set aside.
+  if (body.startsWith("\xef")) lines.unshift("");
   if (lines.at(-1) !== "") lines.push("");
   return { file: lines.join("\n"), bom: body === bytes ? "" : BOM, newline: body.includes("\r\n") ? "\r\n" : "\n" };
 }
@@ -56,16 +58,18 @@ export function release(file: string, policy: Policy, names: ReadonlySet<string>
     if (leaving.length === 0 || isBan([group])) continue;
     for (const { line } of leaving) commentOut(line);
 
+    const staying = group.members.filter(({ name }) => !names.has(name));
+    const delaysInUse = new Set(staying.map(({ crawlDelay }) => crawlDelay?.line));
+    for (const { crawlDelay } of leaving)
+      if (crawlDelay && !delaysInUse.has(crawlDelay.line)) commentOut(crawlDelay.line);
+
     // Whatever is left with no User-agent line above it would fall to the group before.
-    const heir = group.members.find(({ name }) => !names.has(name));
-    const end = heir?.line ?? policy.groups[index + 1]?.members[0]?.line ?? lines.length;
+    const end = staying[0]?.line ?? policy.groups[index + 1]?.members[0]?.line ?? lines.length;
+    const lastMember = staying.at(-1);
     for (let line = group.members[0]?.line ?? end; line < end; line++) {
       const { kind = "unreadable", key = "", source } = statements.get(line) ?? {};
       if (kind === "unreadable" || kind === "sitemap" || SITE_WIDE.test(key)) continue;
-      if (heir !== undefined && useField(key) !== undefined) {
-        const lastMember = group.members.findLast(({ name }) => !names.has(name)) ?? heir;
-        lines[lastMember.line - 1] += `\n${source}`;
-      }
+      if (lastMember !== undefined && useField(key) !== undefined) lines[lastMember.line - 1] += `\n${source}`;
       commentOut(line);
     }
   }

@@ -3,6 +3,7 @@ import { bind, crawlDelayFor, groupNames } from "../binding.ts";
 import { groupName } from "../lines.ts";
 import { ownNames } from "../lint/catalogue.ts";
 import { USE_KEYS } from "../lint/content-use.ts";
+import { ORDINARY_PATH } from "../lint/reach.ts";
 import type { Policy, Section } from "../policy.ts";
 
 /**
@@ -16,7 +17,10 @@ export function spareFollowers(before: Policy, banned: ReadonlySet<string>, byst
     const followed = sought.find((name) => banned.has(name) || before.section(name) !== undefined);
     if (followed === undefined || !banned.has(followed) || ownNames(agent).includes(followed)) continue;
     const binding = bind(before, agent);
-    const section = binding.alternatives[0] ?? binding.section;
+    // An agent that is only reported to follow a group has had the benefit of both. One group must now do: the other
+    // one where `*` closes the site.
+    const closed = binding.section?.check(ORDINARY_PATH).allowed === false;
+    const section = (closed ? binding.alternatives[0] : undefined) ?? binding.section;
     const body = restate(section, crawlDelayFor(agent, binding)).join("\n");
     tokensByBody.set(body, [...(tokensByBody.get(body) ?? []), agent.token]);
   }

@@ -65,6 +65,8 @@ export function probablyMeant(name: string): string | undefined {
   const written = squash(name);
   const exact = respelt(written);
   if (exact !== undefined) return exact;
+  // SemrushBot-SA is a sibling of SemrushBot-BA, not a slip for it.
+  if (isKnownName(/^(.+)-\w{1,4}$/.exec(name.toLowerCase())?.[1] ?? "")) return undefined;
   for (const [meant, token] of index().suggestions) {
     if (written[0] !== meant[0] || !isSlip(written, meant)) continue;
     const swapped = leven(written, meant) === 2;

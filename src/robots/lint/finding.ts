@@ -8,6 +8,7 @@ export const SEVERITIES = {
   "rule-without-group": "error",
   "ignored-key": "error",
   "agent-list": "error",
+  "joined-lines": "error",
   "ban-cancelled": "error",
   "ban-inherited": "error",
   "ban-by-fragment": "error",
@@ -36,6 +37,7 @@ export const SEVERITIES = {
   "search-blocked": "note",
   "retired-agent": "note",
   "unverifiable-agent": "note",
+  "unenforced-agent": "note",
   "control-token": "note",
   "google-extended": "note",
   "star-ignored": "note",
@@ -62,6 +64,8 @@ export interface Finding {
 }
 
 const SHOWN_PER_CODE = 3;
+/** A second example of these teaches nothing. */
+const SHOWN_ONCE: ReadonlySet<FindingCode> = new Set(["noindex", "rule-without-group", "pattern-encoding"]);
 const ORDER: readonly Severity[] = ["error", "warning", "note"];
 const byLine = (a: Finding, b: Finding): number => (a.line ?? 0) - (b.line ?? 0);
 
@@ -85,7 +89,8 @@ export class Findings {
 
 function fold(found: Finding[]): Finding[] {
   const shown = found.toSorted(byLine);
-  const alsoAt = [...new Set(shown.splice(SHOWN_PER_CODE).flatMap(({ line }) => line ?? []))];
+  const rest = shown.splice(shown.every(({ code }) => SHOWN_ONCE.has(code)) ? 1 : SHOWN_PER_CODE);
+  const alsoAt = [...new Set(rest.flatMap(({ line }) => line ?? []))];
   const last = shown.at(-1);
   if (last === undefined || alsoAt.length === 0) return shown;
   const message = `${last.message} Likewise on line${alsoAt.length > 1 ? "s" : ""} ${listed(alsoAt.map(String))}.`;
@@ -103,10 +108,12 @@ const MAX_QUOTED = 80;
 /** Text from the file, cut short, with what is invisible or would steer a terminal spelt out. */
 export function legible(text: string): string {
   const short = text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text;
-  return short.replace(
-    /(?! )[\p{C}\p{Z}]/gu,
-    (found) => `<U+${found.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}>`,
-  );
+  return short
+    .replaceAll("\t", " ")
+    .replace(
+      /(?! )[\p{C}\p{Z}]/gu,
+      (found) => `<U+${found.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}>`,
+    );
 }
 
 export const quoted = (text: string): string => `"${legible(text)}"`;

@@ -54,9 +54,10 @@ function checkTies({ policy, prober }: Subject, findings: Findings): void {
     if (parts.every(({ allows }) => allows.length === 0) || !prober.affordsSection(section)) continue;
     const allows = parts.flatMap((part) => part.allows);
     const bySpelling = new Map(allows.map((rule) => [spelling(rule), rule]));
-    const allowAll = allows.find((rule) => isBlanket(rule) && rule.value.length > 1);
+    const [allowAll] = allows.filter(isBlanket).sort((a, b) => b.value.length - a.value.length);
     for (const rule of parts.flatMap(({ disallows }) => disallows)) {
-      const allow = bySpelling.get(spelling(rule)) ?? (rule.value === "/" ? allowAll : undefined);
+      const outranked = isBlanket(rule) && rule.value.length <= (allowAll?.value.length ?? 0);
+      const allow = outranked ? allowAll : bySpelling.get(spelling(rule));
       if (allow === undefined || reported.has(rule)) continue;
       reported.add(rule);
       const merged = isBlanket(rule) && section.groups.length > 1;

@@ -1,3 +1,4 @@
+import { describeStranger } from "../../identify/strangers.ts";
 import type { Reader } from "./audience.ts";
 import { canBeVerified, isDocumented } from "./catalogue.ts";
 import { type Findings, legible, listed, quoted } from "./finding.ts";
@@ -34,9 +35,28 @@ function noteControls({ audience }: Subject, findings: Findings): void {
   );
 }
 
+/** Whether the middleware would take a client that sends this name for a bot, and not for a browser or a library. */
+const passesForBot = (token: string): boolean =>
+  describeStranger(`${token}/1.0 (+https://example.com)`, true, false)?.names[0] === token;
+
 function noteAgents({ policy, audience }: Subject, findings: Findings): void {
+  const unenforced = new Set(
+    audience.filter(
+      ({ kind, agent }) => kind === "unlisted" && /^[a-z]/i.test(agent.token) && !passesForBot(agent.token),
+    ),
+  );
+  const refused = [...unenforced].filter(({ reach }) => reach !== "all");
+  if (refused.length > 0) {
+    findings.add(
+      "unenforced-agent",
+      firstLine(refused),
+      `crawlvet does not hold ${tokensOf(refused)} to these rules: browsers, webhooks and health checks send such names too.`,
+      "To bind HTTP libraries that the file names, set the holdHttpLibraries option. Browsers are never bound.",
+    );
+  }
+
   const unverifiable = audience.filter(
-    ({ named, kind, agent }) => named && kind !== "control" && !canBeVerified(agent),
+    (reader) => reader.named && reader.kind !== "control" && !canBeVerified(reader.agent) && !unenforced.has(reader),
   );
   if (unverifiable.length > 0) {
     findings.add(

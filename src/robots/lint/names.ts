@@ -30,6 +30,15 @@ function reportMisread({ value, line }: Statement, policy: Policy, findings: Fin
 
   const text = quoted(`User-agent: ${toText(value)}`);
   const read = name === "" ? "nobody" : `only ${legible(value.slice(0, name.length))}`;
+  if (/[ \t](?:dis)?allow ?:/i.test(rest)) {
+    findings.add(
+      "joined-lines",
+      line,
+      `${text} is one line, so the rules on it are lost.`,
+      "Put a line break before each key. If the source has them, find what strips them: a template or a minifier.",
+    );
+    return true;
+  }
   if (name !== "" && /^(?:\/[\d.]+)?[ \t]*[,;|][ \t]*[\w*-]/.test(rest)) {
     findings.add("agent-list", line, `${text} names ${read}.`, "Give each agent a User-agent line of its own.");
     return true;
@@ -38,7 +47,7 @@ function reportMisread({ value, line }: Statement, policy: Policy, findings: Fin
   const meant = respelt(value) ?? mentioned;
   // `Googlebot Image` binds Googlebot itself, whether or not Googlebot-Image is named elsewhere.
   const missed = meant !== undefined && groupName(meant) !== name && (isKnownName(name) || !isNamed(policy, meant));
-  if (!missed && name !== "" && name !== "*" && name !== "mozilla") return false;
+  if (!missed && !["", "*", "mozilla", "http", "https"].includes(name)) return false;
   findings.add(
     "agent-misread",
     line,

@@ -14,8 +14,8 @@ export const canMatch = ({ value }: Rule): boolean => /^[/*][^\0- "<>]*$/.test(v
 
 export const ruleText = ({ allow, value }: Rule): string => `${allow ? "Allow" : "Disallow"}: ${toText(value)}`;
 
-/** Stands for any text that the file does not mention. */
-const FILLER = "zq9";
+/** Stands for any text that the file does not mention: a control character, so that only a wildcard matches it. */
+const FILLER = "\x01";
 export const ORDINARY_PATH = `/${FILLER}`;
 
 /** A path that the rule matches, and that as few others as possible do. */

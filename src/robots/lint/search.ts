@@ -1,6 +1,6 @@
 import { verdictOn } from "../binding.ts";
 import type { Reader } from "./audience.ts";
-import { isDocumented } from "./catalogue.ts";
+import { agentNamed, isDocumented } from "./catalogue.ts";
 import { type Findings, listed } from "./finding.ts";
 import { ORDINARY_PATH } from "./reach.ts";
 import type { Subject } from "./subject.ts";
@@ -16,6 +16,7 @@ const OUTLETS: ReadonlyMap<string, string> = new Map([
   ["DuckDuckBot", "DuckDuckGo"],
   ["Googlebot-Image", "Google Images"],
   ["Googlebot-Video", "Google's video results"],
+  ["PetalBot", "Petal Search"],
   ["ChatGPT-User", "ChatGPT"],
   ["Claude-User", "Claude"],
   ["Perplexity-User", "Perplexity"],
@@ -37,6 +38,12 @@ function cost(readers: readonly Reader[]): string {
     .join(" ");
 }
 
+/** `Yandex` is how one names YandexBot, and a retired token is how one used to name its successor. */
+function chosen({ named, agent, binding }: Reader): boolean {
+  const group = binding.section?.name.toLowerCase() ?? "";
+  return named || group === agent.operator.toLowerCase() || agentNamed(group)?.replacedBy !== undefined;
+}
+
 /** Search and answer bots that are blocked: by name, which is a choice, or by somebody else's group, which may not be. */
 export function checkSearch({ audience }: Subject, findings: Findings): void {
   const blocked = audience
@@ -46,9 +53,6 @@ export function checkSearch({ audience }: Subject, findings: Findings): void {
     )
     .sort((a, b) => rankOf(a) - rankOf(b));
 
-  // `User-agent: Yandex` is how one names YandexBot.
-  const chosen = ({ named, agent, binding }: Reader): boolean =>
-    named || binding.section?.name.toLowerCase() === agent.operator.toLowerCase();
   const byCause = new Map<string | undefined, Reader[]>();
   for (const reader of blocked) {
     const group = chosen(reader) ? undefined : reader.binding.section?.name;
