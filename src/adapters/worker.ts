@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { isRefused } from "../decision.ts";
 import { checkOptions, httpUrl, type VetOptions } from "../options.ts";
 import { type Assets, KEPT_HEADER } from "../refresh/robots-sources.ts";
+import { Admin, type AdminEnv, asksForAdmin } from "../report/admin.ts";
 import { isHtml, toByteString } from "../robots/bytes.ts";
 import { addedRanges, agentsWith } from "../setup.ts";
 import { type Context, within } from "../waiting.ts";
@@ -19,7 +20,7 @@ export interface WorkerOptions extends VetOptions {
   fetch?: WorkerFetch;
 }
 
-export interface WorkerEnv extends Env {
+export interface WorkerEnv extends Env, AdminEnv {
   UPSTREAM?: string;
   ASSETS?: Assets & { fetch: WorkerFetch };
   CRAWLVET_ORIGIN_SECRET?: string;
@@ -32,6 +33,7 @@ export interface Worker {
 
 interface Running {
   engine: EdgeEngine;
+  admin: Admin;
   origin: Origin;
   secret: string | undefined;
 }
@@ -58,7 +60,7 @@ function start(options: WorkerOptions, env: WorkerEnv): Running {
     );
   if (!sendable)
     engine.parts.warn("secret", "CRAWLVET_ORIGIN_SECRET must be printable ASCII to go in a header, and is ignored.");
-  return { engine, origin, secret: sendable ? secret : undefined };
+  return { engine, admin: new Admin(engine, { edge: true }), origin, secret: sendable ? secret : undefined };
 }
 
 function badGateway({ engine }: Running, error: unknown): Response {
@@ -115,8 +117,13 @@ export function createWorker(options: WorkerOptions = {}): Worker {
   return {
     async fetch(request, env, ctx) {
       const running = runningIn(env);
-      const { engine, origin, secret } = running;
+      const { engine, admin, origin, secret } = running;
       const { method, url, headers } = request;
+      if (asksForAdmin(url)) {
+        const read = () => ({ method, url, headers, ...edgeClient(request), text: () => request.text() });
+        const answer = await admin.answer(read, contextOf(env, ctx));
+        if (answer !== undefined) return answer;
+      }
       const lead = engine.screen(headers.get("user-agent"), headers.has("signature-agent"));
       const decision = lead
         ? await engine.judge(lead, { method, url, headers, ...edgeClient(request) }, contextOf(env, ctx))

@@ -1,0 +1,36 @@
+import { type Counts, ENFORCED, REQUESTS, type SheetData, UNSEEN, VIOLATIONS } from "../counts.ts";
+import { Tally } from "../tally.ts";
+
+/** By hand, since a schema library would spend a request's whole CPU time on a month of cells. */
+const isSheet = ({ start, span, failed, proxied, cells, rules, paths, addresses }: SheetData): boolean =>
+  Number.isFinite(start + span + failed + proxied) &&
+  cells.every((cell) => Number.isFinite(cell[REQUESTS] + cell[ENFORCED] + cell[VIOLATIONS] + cell[UNSEEN])) &&
+  [rules, paths, addresses].every((top) => top.every((one) => typeof one[0] === "string" && Number.isFinite(one[1])));
+
+const isCounts = ({ sheets, refusals }: Counts): boolean =>
+  sheets.every(isSheet) &&
+  refusals.every(({ time, host, path, userAgent }) =>
+    Number.isFinite(time + host.length + path.length + userAgent.length),
+  );
+
+export const toLine = (tally: Tally): string => `${JSON.stringify(tally)}\n`;
+
+/** The counts in a row's body. A damaged line costs only itself. */
+export function parseBody(body: string, onDamage: () => void): Counts[] {
+  return String(body)
+    .split("\n")
+    .flatMap((line) => {
+      if (line === "") return [];
+      try {
+        const counts: Counts = JSON.parse(line);
+        if (isCounts(counts)) return [counts];
+      } catch {
+        // Reported below, with the other ways of being damaged.
+      }
+      onDamage();
+      return [];
+    });
+}
+
+/** Many lines as one. */
+export const pack = (parts: readonly Counts[], span?: number): string => toLine(new Tally().absorb(parts, span));

@@ -1,0 +1,57 @@
+import { HOUR } from "../../time.ts";
+import type { Point, Timeline } from "../timeline.ts";
+import { clockOf, dayOf, number } from "./format.ts";
+import { type Html, html } from "./html.ts";
+
+/** From the bottom of a bar to its top. */
+const SERIES = [
+  ["verified", "Allowed, verified"],
+  ["unverified", "Allowed, not verified"],
+  ["refused", "Refused by the rules"],
+  ["spoofed", "Refused as spoofed"],
+] as const;
+
+const LABELS = 6;
+
+const totalOf = (point: Point): number => SERIES.reduce((sum, [series]) => sum + point[series], 0);
+const percent = (fraction: number): string => `${(100 * fraction).toFixed(2)}%`;
+
+/** A round number at or above `value`, whose half is whole. */
+function ceilingOf(value: number): number {
+  const unit = 2 * 10 ** Math.max(0, Math.floor(Math.log10(value / 3)));
+  return Math.max(1, Math.ceil(value / unit)) * unit;
+}
+
+/** Stacked bars. Every length is a percentage, so the chart fits any width and its text is never stretched. */
+export function chart({ step, points }: Timeline): Html {
+  const peak = Math.max(...points.map(totalOf));
+  const ceiling = ceilingOf(peak);
+  const width = 1 / points.length;
+  const hourly = step === HOUR;
+  const unit = hourly ? "hour" : step === 24 * HOUR ? "day" : `${step / HOUR / 24} days`;
+
+  const bars = points.map((point, index) => {
+    let top = 1;
+    const parts = SERIES.filter(([series]) => point[series] > 0).map(([series]) => {
+      const height = point[series] / ceiling;
+      top -= height;
+      return html`<rect class="${series}" x="${percent((index + 0.12) * width)}" width="${percent(0.76 * width)}" y="${percent(top)}" height="${percent(height)}"/>`;
+    });
+    const counts = SERIES.map(([series, label]) => `${label}: ${number(point[series])}`).join(" · ");
+    return html`<g><title>${dayOf(point.start)} ${hourly && clockOf(point.start)} · ${counts}</title>${parts}</g>`;
+  });
+  const every = Math.ceil(points.length / LABELS);
+  const labels = points.map(({ start }, index) => {
+    const label = hourly && (points.length <= 25 || clockOf(start) !== "00:00") ? clockOf(start) : dayOf(start);
+    return index % every === 0 && html`<text x="${percent((index + 0.5) * width)}" y="100%" dy="18">${label}</text>`;
+  });
+  const grid = [0, 0.5, 1].map(
+    (level) =>
+      html`<line x2="100%" y1="${percent(level)}" y2="${percent(level)}"/><text class="level" y="${percent(level)}" dx="-8" dy="4">${number(ceiling * (1 - level))}</text>`,
+  );
+  const legend = SERIES.map(([series, label]) => {
+    const sum = points.reduce((count, point) => count + point[series], 0);
+    return html`<li><i class="${series}"></i>${label} <b>${number(sum)}</b></li>`;
+  });
+  return html`<figure><svg role="img" aria-label="Requests per ${unit}, ${number(peak)} at the most">${grid}${bars}${labels}</svg><figcaption><ul class="legend">${legend}</ul><span>Per ${unit}, UTC</span></figcaption></figure>`;
+}

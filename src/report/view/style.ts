@@ -1,0 +1,120 @@
+/** The colours of the chart differ in lightness as well as hue, so that they hold for colour-blind readers. */
+export const STYLE = `
+:root {
+  color-scheme: light dark;
+  --page: #f4f5f7; --card: #fff; --line: #e1e4e9; --text: #181c23; --dim: #5b6472; --accent: #1d5fc4;
+  --good: #14693f; --warning: #855000; --bad: #b3261e;
+  --verified: #2f6fd0; --unverified: #b3c6e2; --refused: #f0a832; --spoofed: #bd3229;
+}
+@media (prefers-color-scheme: dark) {
+  :root {
+    --page: #0f1217; --card: #181c23; --line: #2b313b; --text: #e7eaef; --dim: #9ba5b4; --accent: #82b1ff;
+    --good: #68d29b; --warning: #f2bd62; --bad: #ff9088;
+    --verified: #5592ee; --unverified: #3d4e69; --refused: #f0b04a; --spoofed: #e0544a;
+  }
+}
+* { box-sizing: border-box; margin: 0; }
+[hidden] { display: none !important; }
+body {
+  max-width: 72rem; margin: auto; padding: 0 1.25rem 3rem; background: var(--page); color: var(--text);
+  font: 15px/1.45 system-ui, sans-serif; font-variant-numeric: tabular-nums;
+}
+body > header { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 .75rem; padding: 1.25rem 0; }
+body > header p { flex: 1; color: var(--dim); overflow-wrap: anywhere; }
+h1 { font-size: 1.25rem; letter-spacing: -.02em; }
+h1 span { color: var(--accent); }
+h2 { font-size: 1rem; }
+ul { padding: 0; list-style: none; }
+code { font: .875em ui-monospace, monospace; }
+small { display: block; color: var(--dim); font-size: .8125rem; font-weight: 400; }
+main, [data-part], .pair, .lead { display: grid; gap: 1rem; grid-template-columns: minmax(0, 1fr); }
+.dim, .zero { color: var(--dim); font-weight: 400; }
+.strong { font-weight: 600; }
+.good { color: var(--good); }
+.warning { color: var(--warning); }
+.bad { color: var(--bad); }
+.plain, .note { color: var(--dim); }
+
+.card { padding: 1.1rem 1.25rem; border: 1px solid var(--line); border-radius: .75rem; background: var(--card); }
+.card > header {
+  display: flex; flex-wrap: wrap; align-items: center; justify-content: space-between; gap: .5rem; margin-bottom: .5rem;
+}
+.headline { color: var(--dim); }
+.headline b { margin-right: .2rem; color: var(--text); font-size: 2rem; letter-spacing: -.02em; }
+.reasons, .legend { display: flex; flex-wrap: wrap; gap: .15rem 1.25rem; color: var(--dim); }
+.reasons span:not(.zero), .legend b { color: var(--text); font-weight: 600; }
+.empty { padding: 1.5rem 0; color: var(--dim); text-align: center; }
+.foot { margin-top: .75rem; color: var(--dim); font-size: .8125rem; }
+.notice, .badge { background: color-mix(in srgb, currentColor 10%, transparent); }
+.notice { padding: .6rem .85rem; border-radius: .5rem; font-size: .875rem; overflow-wrap: anywhere; }
+.card .notice { margin-top: .75rem; }
+.badge { padding: .1rem .5rem; border-radius: 1rem; font-size: .75rem; font-weight: 500; white-space: nowrap; }
+
+figure svg { display: block; width: calc(100% - 3.25rem); height: 11rem; margin: 1.25rem 0 2rem auto; overflow: visible; }
+svg line { stroke: var(--line); }
+svg text { fill: var(--dim); font-size: .75rem; text-anchor: middle; }
+svg .level { text-anchor: end; }
+svg g:hover { opacity: .75; }
+figcaption { display: flex; flex-wrap: wrap; justify-content: space-between; gap: .25rem; color: var(--dim); font-size: .8125rem; }
+.legend i { display: inline-block; width: .65rem; height: .65rem; margin-right: .4rem; border-radius: 2px; }
+.verified { fill: var(--verified); background: var(--verified); }
+.unverified { fill: var(--unverified); background: var(--unverified); }
+.refused { fill: var(--refused); background: var(--refused); }
+.spoofed { fill: var(--spoofed); background: var(--spoofed); }
+
+table { width: 100%; border-collapse: collapse; }
+th, td { padding: .42rem 1rem .42rem 0; text-align: left; vertical-align: baseline; overflow-wrap: anywhere; }
+tr > :last-child { padding-right: 0; }
+thead th { color: var(--dim); font-size: .8125rem; font-weight: 500; white-space: nowrap; }
+tbody th { font-weight: 500; }
+th code, .prose { font-weight: 400; }
+tbody tr { border-top: 1px solid var(--line); }
+.n { text-align: right; white-space: nowrap; }
+.table:has(.more input:not(:checked)) .extra { display: none; }
+.more { display: block; padding-top: .5rem; border-top: 1px solid var(--line); color: var(--accent); font-size: .875rem; cursor: pointer; }
+.more input { vertical-align: -2px; }
+
+button, input { color: inherit; font: inherit; accent-color: var(--accent); }
+button { padding: .3rem .8rem; border: 1px solid var(--line); border-radius: .5rem; background: none; font-size: .875rem; cursor: pointer; }
+button:hover { border-color: var(--accent); }
+:focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }
+button.link { padding: .15rem 0; border: 0; color: var(--accent); font-size: inherit; }
+button.link:hover { text-decoration: underline; }
+[aria-busy=true] button { opacity: .5; cursor: progress; }
+[role=group] { display: flex; gap: .25rem; }
+[aria-pressed=true], [type=submit] { border-color: var(--accent); background: var(--accent); color: var(--card); }
+#switch { display: flex; align-items: center; gap: .6rem; margin-top: .75rem; padding: .35rem 0; border: 0; font-size: 1rem; font-weight: 600; }
+#switch i { width: 3rem; padding: 3px; border-radius: 1rem; background: var(--dim); }
+#switch i::before { content: ""; display: block; width: 1.3rem; height: 1.3rem; border-radius: 50%; background: var(--card); }
+#switch[aria-checked=true] i { background: var(--good); }
+#switch[aria-checked=true] i::before { margin-left: auto; }
+form.card { display: grid; gap: .6rem; max-width: 26rem; margin: 12vh auto 1rem; }
+form input, form button { padding: .55rem .7rem; font-size: 1rem; }
+form input { min-width: 0; border: 1px solid var(--dim); border-radius: .5rem; background: none; }
+#status:not(:empty) {
+  position: fixed; inset: auto 1rem 1rem; width: fit-content; margin: auto; padding: .6rem 1rem; border-radius: .5rem;
+  background: var(--text); color: var(--card);
+}
+
+@media (min-width: 46rem) {
+  .pair { grid-template-columns: repeat(2, minmax(0, 1fr)); }
+  .lead { grid-template-columns: minmax(0, 1fr) minmax(0, 2.2fr); }
+  .of-4 tbody th { width: 23%; }
+  .of-4 td:nth-child(3) { width: 25%; }
+}
+@media (max-width: 45.99rem) {
+  body { padding-inline: .75rem; }
+  .card { padding: 1rem; }
+  .table:not(.of-2) thead { position: absolute; clip-path: inset(50%); width: 1px; height: 1px; overflow: hidden; }
+  .table:not(.of-2) tbody tr { display: grid; grid-template-columns: repeat(5, auto); gap: .2rem .4rem; padding: .6rem 0; }
+  .table:not(.of-2):has(.more input:not(:checked)) .extra { display: none; }
+  .table:not(.of-2) tbody tr > * { padding: 0; text-align: left; }
+  .table:not(.of-2) tbody tr > :not(.n) { grid-column: 1 / -1; }
+  .table.of-7 tbody tr > th:first-child { grid-column: 1 / 4; }
+  .table.of-7 tbody tr > td:nth-child(2) { grid-column: 4 / -1; text-align: right; }
+  .table:not(.of-2) td.n::before { content: attr(data-title); display: block; color: var(--dim); font-size: .6875rem; }
+  .table.of-4 td.n::before { display: none; }
+  .of-4 td.n { color: var(--dim); font-size: .8125rem; }
+  .of-4 th small, .of-4 td.n small { display: inline; margin-left: .5rem; }
+}
+`;
