@@ -1,0 +1,48 @@
+import { PURPOSES } from "../../../agents/agent.ts";
+import { plural } from "../../report/view/format.ts";
+import { type Access, type Finding, lintRobots, type Severity } from "../../robots/lint/index.ts";
+import { isUrl, nameOf, readRobots, robotsUrl } from "../files.ts";
+import { EXIT, type Io, type Result } from "../io.ts";
+import { section, someOf } from "../wording.ts";
+
+const SEVERITIES: readonly Severity[] = ["error", "warning", "note"];
+const MAX_NAMES = 5;
+
+/** In the form that editors and terminals make a link of. */
+const describe = (file: string, { line, severity, code, message, cure }: Finding): string[] => [
+  `${file}${line === undefined ? "" : `:${line}`}: ${severity}: ${message} [${code}]`,
+  `  ${cure}`,
+  "",
+];
+
+/** Agents of one purpose that fare alike share a row. */
+function rowsOf(access: readonly Access[], all: boolean): string[][] {
+  const rows = new Map<string, { cells: string[]; agents: string[] }>();
+  const inOrder = access.toSorted((a, b) => PURPOSES.indexOf(a.purpose) - PURPOSES.indexOf(b.purpose));
+  for (const { agent, purpose, kind, access: reach, group, crawlDelay } of inOrder) {
+    const own = !all && group?.toLowerCase() === agent.toLowerCase();
+    const cells = [
+      kind === "control" ? `${purpose} (use)` : kind === "unlisted" ? "unknown" : purpose,
+      crawlDelay === undefined ? reach : `${reach}, every ${crawlDelay} s`,
+      own ? "its own" : (group ?? "-"),
+    ];
+    const key = all ? agent : cells.join("\n");
+    if (!rows.get(key)?.agents.push(agent)) rows.set(key, { cells, agents: [agent] });
+  }
+  return [...rows.values()].map(({ cells, agents }) => [...cells, someOf(agents, MAX_NAMES)]);
+}
+
+export async function lint(place: string, flags: { all?: boolean }, io: Io): Promise<Result> {
+  const { findings, access } = lintRobots(await readRobots(place, io));
+  const file = isUrl(place) ? robotsUrl(place) : nameOf(place);
+  const total = (severity: Severity): number => findings.filter((finding) => finding.severity === severity).length;
+  return {
+    code: total("error") + total("warning") > 0 ? EXIT.found : EXIT.fine,
+    json: { findings, access },
+    text: [
+      ...findings.flatMap((finding) => describe(file, finding)),
+      SEVERITIES.map((severity) => plural(total(severity), severity)).join(", "),
+      ...section(["Purpose", "May fetch", "Group", "Agents"], rowsOf(access, flags.all ?? false)),
+    ],
+  };
+}

@@ -1,0 +1,123 @@
+import { access, constants, stat, writeFile } from "node:fs/promises";
+import { basename, dirname } from "node:path";
+import { toEvent } from "../../event.ts";
+import { type Summary, summarize } from "../../report/summary.ts";
+import { Tally } from "../../report/tally.ts";
+import { plural } from "../../report/view/format.ts";
+import { type EngineFlags, loadLists, openEngine, type Setup } from "../engine.ts";
+import { cannot, isUrl, nameOf } from "../files.ts";
+import { EXIT, Failure, type Io, type Result } from "../io.ts";
+import { type Intake, LogReader } from "../logs/reader.ts";
+import { progressOn } from "../progress.ts";
+import { Caveats } from "../replay/caveats.ts";
+import { Judge } from "../replay/judge.ts";
+import { describeReplay, lossesOf, requestsIn } from "../replay/text.ts";
+import { someOf } from "../wording.ts";
+
+export interface ReplayFlags extends EngineFlags {
+  host?: string;
+  html?: string;
+}
+
+/** A mistake in the last argument should not come to light after an hour's reading. */
+async function checkFiles(logs: readonly string[], { robots, config, html }: ReplayFlags): Promise<void> {
+  if ([...logs, robots, config].filter((path) => path === "-").length > 1)
+    throw new Failure("standard input can be read only once.");
+  const report = html === undefined ? undefined : await stat(html).catch(() => undefined);
+  for (const path of [...logs, robots]) {
+    if (path === undefined || path === "-" || (path === robots && isUrl(path))) continue;
+    const { dev, ino } = await stat(path).catch((error: unknown) => {
+      throw cannot(`read ${path}`, error);
+    });
+    if (report?.dev === dev && report.ino === ino) throw new Failure(`--html would write over ${path}.`);
+  }
+  if (html === undefined) return;
+  await access(report ? html : dirname(html), constants.W_OK).catch((error: unknown) => {
+    throw cannot(`write ${html}`, error);
+  });
+}
+
+function hostOf(text: string | undefined): string | undefined {
+  if (text === undefined) return undefined;
+  const url = isUrl(text) ? text : `https://${text}`;
+  if (!URL.canParse(url)) throw new Failure(`--host: "${text}" is not a host name such as example.com.`);
+  return new URL(url).hostname;
+}
+
+function checkSomethingWasRead(intake: Intake): void {
+  const [example] = intake.examples;
+  if (requestsIn(intake) > 0) return;
+  if (example) throw new Failure(`no request could be read. ${example.file}:${example.line}: ${example.why}.`);
+  if (intake.damaged[0]) throw new Failure(`${intake.damaged[0].file} ${intake.damaged[0].why}.`);
+  // A failed export must not pass for a day on which nothing would have been refused.
+  if (intake.withoutRequest === 0) throw new Failure("the log is empty.");
+}
+
+function notesOn({ rules }: Setup, intake: Intake, { hosts }: Summary, otherHosts: number): string[] {
+  const notes: string[] = [];
+  const named = hosts.map(({ host }) => host).filter((host) => host !== "unknown.invalid");
+  if (named.length > 1)
+    notes.push(`Several hosts (${someOf(named)}) were judged by one robots.txt. --host keeps to one of them.`);
+  if (otherHosts > 0) notes.push(`${plural(otherHosts, "claim")} for other hosts left out.`);
+  if (
+    intake.requests.crawlvet &&
+    rules.policy.groups.some((group) => group.rules.some(({ value }) => /[?=]/.test(value)))
+  )
+    notes.push("crawlvet's events hold no query strings, so rules about those cannot match them.");
+  return notes;
+}
+
+async function writeReport(path: string, logs: string[], setup: Setup, summary: Summary, notes: string[]) {
+  const [{ renderReport }, { lintRobots }] = await Promise.all([
+    import("../../report/page.ts"),
+    import("../../robots/lint/index.ts"),
+  ]);
+  const { findings } = lintRobots((await setup.engine.robotsFile("")) ?? "");
+  const title = someOf(logs.map((log) => basename(nameOf(log))));
+  await writeFile(path, renderReport({ summary, findings, title, notes })).catch((error: unknown) => {
+    throw cannot(`write ${path}`, error);
+  });
+}
+
+export async function replay(given: string[], flags: ReplayFlags, io: Io): Promise<Result> {
+  if (given.length === 0 && io.stdin.isTTY) throw new Failure("give a log file, or pipe one in.");
+  const logs = given.length === 0 ? ["-"] : given;
+  const host = hostOf(flags.host);
+  await checkFiles(logs, flags);
+  const setup = await openEngine(flags, io);
+
+  const tally = new Tally();
+  const caveats = new Caveats();
+  const judge = new Judge(setup, host, (judged) => {
+    tally.add(toEvent(judged.decision, judged.facts));
+    caveats.add(judged);
+  });
+  const reader = new LogReader((hit, length) => judge.add(hit, length));
+  const progress = progressOn(io);
+  try {
+    progress.show(() => "Loading the address lists");
+    await loadLists(setup.engine, setup.engine.parts.lists.slots, flags);
+    for (const [index, log] of logs.entries()) {
+      const where = logs.length > 1 ? `, file ${index + 1} of ${logs.length}` : "";
+      await reader.read(log, io, (lines) => progress.show(() => `Read ${plural(lines, "line")}${where}`));
+      judge.endFile();
+    }
+  } finally {
+    progress.clear();
+  }
+
+  const { intake } = reader;
+  checkSomethingWasRead(intake);
+  const summary = summarize(tally);
+  const limits = caveats.list(flags);
+  const notes = notesOn(setup, intake, summary, judge.otherHosts);
+  const allNotes = [...limits.map(({ message }) => message), ...notes];
+  const losses = lossesOf(intake);
+  if (flags.html !== undefined) await writeReport(flags.html, logs, setup, summary, [...losses, ...allNotes]);
+  const sound = losses.length + summary.warnings.length === 0 && !limits.some(({ code }) => code === "list-missing");
+  return {
+    code: sound ? EXIT.fine : EXIT.found,
+    json: { read: intake, caveats: limits, notes, summary },
+    text: describeReplay(intake, summary, allNotes),
+  };
+}

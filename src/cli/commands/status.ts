@@ -1,0 +1,22 @@
+import { Deployment, deploymentUrl } from "../deployment.ts";
+import { troubleWith } from "../doctor/sources.ts";
+import { EXIT, type Io, type Result } from "../io.ts";
+import { section, timeOf } from "../wording.ts";
+import { describeMode } from "./mode.ts";
+
+export async function status(url: string | undefined, io: Io): Promise<Result> {
+  const { now, client: _client, ...reply } = await new Deployment(deploymentUrl(url, io), io).status();
+  const sources = reply.sources.map((source) => ({ ...source, trouble: troubleWith(source, now) }));
+  const rows = sources.map(({ kind, url, size = 0, fetchedAt, trouble }) => [
+    kind,
+    url,
+    size,
+    fetchedAt === undefined ? "-" : timeOf(fetchedAt),
+    trouble?.says ?? "ok",
+  ]);
+  return {
+    code: sources.some(({ trouble }) => trouble?.result === "problem") ? EXIT.found : EXIT.fine,
+    json: { ...reply, sources },
+    text: [`Mode: ${describeMode(reply)}`, ...section(["Kind", "Source", "Size", "Fetched", "State"], rows)],
+  };
+}

@@ -1,0 +1,76 @@
+import { type Download, download } from "../../refresh/download.ts";
+import { haveSameRules } from "../../refresh/history.ts";
+import { KEPT_HEADER } from "../../refresh/robots-sources.ts";
+import { plural } from "../../report/view/format.ts";
+import { isHtml, isUtf16, MAX_ROBOTS_BYTES, toByteString, toText } from "../../robots/bytes.ts";
+import { messageOf } from "../../warnings.ts";
+import { EXIT, Failure, type Io } from "../io.ts";
+import { type Diagnosis, ok, problem, unchecked, warning } from "./diagnosis.ts";
+
+const MANAGED = /^# BEGIN (Cloudflare (?:Managed content|Bot Preference Sync))/im;
+
+export interface PublicFile {
+  diagnosis: Diagnosis;
+  /** A byte string, empty where the site has no file. Undefined where what it serves is not one. */
+  file?: string;
+}
+
+function diagnose(url: string, { status, headers, body }: Download): PublicFile {
+  if (status === 404 || status === 410)
+    return { file: "", diagnosis: warning(`${url} is HTTP ${status}, so crawlers may fetch everything.`) };
+  if (status !== 200) {
+    const meaning = status >= 500 || status === 429 ? "a ban on the whole site" : "leave to fetch everything";
+    return { diagnosis: problem(`${url} is HTTP ${status}. Crawlers that get the same take it as ${meaning}.`) };
+  }
+  const file = toByteString(body);
+  if (isHtml(file)) return { diagnosis: problem(`${url} is an HTML page, in which crawlers find no rules.`) };
+  if (isUtf16(file)) return { file, diagnosis: problem(`${url} is UTF-16, which crawlers cannot read.`) };
+  if (headers.has(KEPT_HEADER))
+    return { file, diagnosis: warning(`${url} is the Worker's kept copy, since the origin fails to serve it.`) };
+  return { file, diagnosis: ok(`${url} is served (${plural(body.length, "byte")}).`) };
+}
+
+/** robots.txt as crawlers get it. */
+export async function fetchPublic(site: URL, io: Io): Promise<PublicFile> {
+  const url = `${site.origin}/robots.txt`;
+  const reply = await download(io.fetch, url, MAX_ROBOTS_BYTES).catch((error: unknown) => {
+    throw new Failure(`${url} could not be reached: ${messageOf(error)}.`, EXIT.deployment);
+  });
+  return diagnose(url, reply);
+}
+
+function managedBlock(served: string, enforced = ""): string | undefined {
+  const name = MANAGED.test(enforced) ? undefined : MANAGED.exec(served)?.[1];
+  return (
+    name &&
+    `Cloudflare adds its managed block ("${name}") to the public file. Turn off managed robots.txt for the zone, and put the rules that you want in your own file.`
+  );
+}
+
+/** What can be said without the enforced file. */
+export function checkAlone({ file = "" }: PublicFile): Diagnosis[] {
+  const managed = managedBlock(file);
+  return managed ? [warning(managed)] : [];
+}
+
+function firstDifference(served: string, enforced: string): string {
+  const [ours = [], theirs = []] = [enforced, served].map((file) => file.split(/\r\n?|\n/));
+  const at = (theirs.length > ours.length ? theirs : ours).findIndex((_, index) => ours[index] !== theirs[index]);
+  const quote = (line: string | undefined): string => (line ? `"${toText(line).slice(0, 80)}"` : "nothing");
+  return `Line ${at + 1} has ${quote(theirs[at])} in public, and ${quote(ours[at])} as enforced. Look for a CDN or cache that serves its own copy.`;
+}
+
+export function compare({ file: served }: PublicFile, bytes: Uint8Array | undefined): Diagnosis {
+  if (served === undefined) return unchecked("There is no public file to compare the enforced one with.");
+  if (bytes === undefined) {
+    return served === ""
+      ? ok("No robots.txt is served, and none is enforced.")
+      : problem('The deployment enforces no robots.txt. Set the option "robots", or see "crawlvet status" for why.');
+  }
+  const enforced = toByteString(bytes);
+  if (served === enforced) return ok("The public robots.txt is the one enforced, byte for byte.");
+  if (haveSameRules(served, enforced))
+    return ok("The public robots.txt has the rules that are enforced, though other lines differ.");
+  const how = managedBlock(served, enforced) ?? firstDifference(served, enforced);
+  return problem(`The public robots.txt differs from the one enforced. ${how}`);
+}

@@ -1,0 +1,106 @@
+import envPaths from "env-paths";
+import { fileStore } from "../adapters/file-store.ts";
+import { systemResolver } from "../adapters/system-resolver.ts";
+import type { Rules } from "../decide.ts";
+import { checkOptions, type VetOptions } from "../options.ts";
+import type { Book } from "../refresh/lists.ts";
+import { type RobotsData, remoteRobots } from "../refresh/robots-sources.ts";
+import { isHtml, toByteString } from "../robots/bytes.ts";
+import { Engine } from "../vet.ts";
+import { cannot, isUrl, nameOf, readSmallFile, robotsUrl } from "./files.ts";
+import { Failure, type Io, say } from "./io.ts";
+
+/** The flags that `explain` and `replay` share. */
+export interface EngineFlags {
+  robots?: string;
+  config?: string;
+  store?: string;
+  offline?: boolean;
+}
+
+export interface Setup {
+  engine: Engine;
+  rules: Rules;
+  /** Where the robots.txt came from. */
+  robots: string;
+}
+
+const withoutName = (message: string): string => message.replace(/^crawlvet: /, "");
+
+async function readConfig(path: string | undefined, io: Io): Promise<VetOptions> {
+  if (path === undefined) return {};
+  const text = new TextDecoder().decode(await readSmallFile(path, io));
+  try {
+    const options = JSON.parse(text);
+    checkOptions(options);
+    // Some mistakes, such as a range for an unknown agent, show only when the parts are put together.
+    new Engine({ ...options, robots: undefined });
+    return options;
+  } catch (error) {
+    const what = error instanceof SyntaxError ? " is not JSON in UTF-8" : "";
+    throw new Failure(`${nameOf(path)}${what}: ${withoutName((error as Error).message)}`);
+  }
+}
+
+/** Reads the file as a deployment would, but stops where that would carry on with no rules. */
+async function readRules(place: string, { offline }: EngineFlags, io: Io): Promise<RobotsData> {
+  if (!isUrl(place)) {
+    const file = toByteString(await readSmallFile(place, io));
+    if (isHtml(file)) throw new Failure(`${nameOf(place)} is an HTML page, and not a robots.txt.`);
+    return { file, open: [] };
+  }
+  const url = robotsUrl(place);
+  if (offline) throw new Failure(`--offline cannot fetch ${url}. Give a copy with --robots FILE.`);
+  return remoteRobots(url, io.fetch)
+    .read()
+    .catch((error: unknown) => {
+      throw cannot(`fetch ${url}`, error);
+    });
+}
+
+async function findRules(flags: EngineFlags, { robots }: VetOptions, site: string | undefined, io: Io) {
+  if (flags.robots === undefined && typeof robots === "string")
+    return { place: "the configuration", data: { file: toByteString(robots), open: [] } };
+  const { file, url } = (robots ?? {}) as { file?: string; url?: string };
+  const place = flags.robots ?? file ?? url ?? site;
+  if (place === undefined) throw new Failure("there is no robots.txt to judge by. Give one with --robots FILE.");
+  return { place: isUrl(place) ? robotsUrl(place) : nameOf(place), data: await readRules(place, flags, io) };
+}
+
+/** The middleware's own engine, with the user's options and robots.txt. `site` has the file where nothing else does. */
+export async function openEngine(flags: EngineFlags, io: Io, site?: string): Promise<Setup> {
+  const config = await readConfig(flags.config, io);
+  const { place, data } = await findRules(flags, config, site, io);
+  const options: VetOptions = {
+    ...config,
+    robots: undefined,
+    store: fileStore(flags.store ?? envPaths("crawlvet", { suffix: "" }).cache),
+    fetch: flags.offline ? () => Promise.reject(new Error("offline")) : io.fetch,
+    reverseDns: flags.offline ? false : (config.reverseDns ?? io.resolver ?? systemResolver()),
+    now: io.now,
+    onWarning(message) {
+      // The commands say which lists they lacked, and only where that mattered.
+      if (!/could not (?:be )?fetch/.test(message)) say(io.stderr, [message]);
+    },
+  };
+  const engine = new Engine(options, { robots: { url: "local", local: true, read: async () => data } });
+  const local = engine.parts.sites.local;
+  await local?.slot.recheck();
+  return { engine, rules: local?.rules(io.now()) as Rules, robots: place };
+}
+
+/** Brings lists into memory from the store, having first fetched those that are due. */
+export async function loadLists(engine: Engine, slots: Book["own"], { offline }: EngineFlags): Promise<void> {
+  const { checks, now } = engine.parts;
+  if (!offline) await engine.refresh({ only: slots.map(({ id }) => id) });
+  // A store that cannot be read has been warned of, and leaves the lists missing.
+  await checks.read(now()).catch(() => undefined);
+  await Promise.allSettled(slots.map((slot) => slot.load()));
+}
+
+/** Why a list is missing, and what to do about it. */
+export function whyMissing({ own }: Book, { offline }: EngineFlags): string {
+  if (offline) return "Run once without --offline to fetch the lists, or give a --store that has them.";
+  const slot = own.find(({ copy }) => copy === undefined);
+  return `${slot?.list.url} could not be fetched: ${slot?.error ?? slot?.check?.error ?? "no answer"}.`;
+}

@@ -1,0 +1,61 @@
+import { createReadStream } from "node:fs";
+import type { Readable } from "node:stream";
+import { getSystemErrorMap } from "node:util";
+import { download } from "../refresh/download.ts";
+import { messageOf } from "../warnings.ts";
+import { Failure, type Io } from "./io.ts";
+
+/** Far past what crawlers read, and short of what a log given by mistake would cost. */
+const MAX_BYTES = 10_000_000;
+
+export const isUrl = (place: string): boolean => /^https?:\/\//i.test(place);
+export const nameOf = (path: string): string => (path === "-" ? "standard input" : path);
+export const openFile = (path: string, io: Io): Readable => (path === "-" ? io.stdin : createReadStream(path));
+
+/** `what` is such as "read access.log". */
+export function cannot(what: string, error: unknown): Failure {
+  if (error instanceof Failure) return error;
+  const [, why = messageOf(error)] = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0) ?? [];
+  return new Failure(`cannot ${what}: ${why}.`);
+}
+
+export function parseUrl(text: string): URL {
+  const url = isUrl(text) && URL.canParse(text) ? new URL(text) : undefined;
+  if (url === undefined) throw new Failure(`"${text}" is not a URL such as https://example.com/.`);
+  if (url.username || url.password) throw new Failure("the URL holds a user name or password. Leave it out.");
+  return url;
+}
+
+/** A site's address stands for its robots.txt. */
+export function robotsUrl(place: string): string {
+  const url = parseUrl(place);
+  return url.pathname === "/" ? new URL("/robots.txt", url).href : url.href;
+}
+
+/** A small file, or standard input for `-`. */
+export async function readSmallFile(path: string, io: Io): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  try {
+    for await (const chunk of openFile(path, io)) {
+      chunks.push(chunk);
+      length += chunk.length;
+      if (length > MAX_BYTES) throw new Error("it is larger than 10 MB");
+    }
+  } catch (error) {
+    throw cannot(`read ${nameOf(path)}`, error);
+  }
+  return Buffer.concat(chunks);
+}
+
+/** The robots.txt at a path or a URL, whatever it holds. */
+export async function readRobots(place: string, io: Io): Promise<Uint8Array> {
+  if (!isUrl(place)) return readSmallFile(place, io);
+  const url = robotsUrl(place);
+  const { status, body } = await download(io.fetch, url, MAX_BYTES).catch((error: unknown) => {
+    throw cannot(`fetch ${url}`, error);
+  });
+  if (status === 200) return body;
+  const meaning = status === 404 || status === 410 ? " With no robots.txt, crawlers may fetch everything." : "";
+  throw new Failure(`cannot fetch ${url}: HTTP ${status}.${meaning}`);
+}

@@ -1,0 +1,140 @@
+import { createRequire } from "node:module";
+import { Argument, Command, CommanderError, InvalidArgumentError } from "commander";
+import { PURPOSES } from "../../agents/agent.ts";
+import { messageOf } from "../warnings.ts";
+import { EXIT, Failure, type Io, type Result, say, sayJson } from "./io.ts";
+
+const EXIT_CODES = `
+Exit codes:
+  0   fine
+  1   findings, a refusal, or something to look into
+  2   bad usage, or input that cannot be read
+  3   the deployment cannot be reached, or said no
+  70  a bug in crawlvet`;
+
+const SITE = "the site (default: CRAWLVET_URL)";
+const TOKEN = "\nThe admin token is read from the environment variable CRAWLVET_ADMIN_TOKEN.";
+
+function asn(text: string): number {
+  if (!/^(?:AS)?\d{1,10}$/i.test(text)) throw new InvalidArgumentError("It must be a number such as 32934.");
+  return Number(text.replace(/^AS/i, ""));
+}
+
+const names = (text: string, before: string[] = []): string[] => [
+  ...before,
+  ...text.split(",").flatMap((name) => name.trim() || []),
+];
+
+const withEngineFlags = (command: Command): Command =>
+  command
+    .option("--config <file>", "the middleware's options, as JSON")
+    .option("--store <folder>", "where address lists are kept (default: your cache folder)")
+    .option("--offline", "make no fetch and no DNS lookup; use the stored lists");
+
+/** Each command's code is loaded when it runs, so that the others and --help do not pay for it. */
+function addCommands(program: Command, io: Io, done: (result: Result) => void): void {
+  program
+    .command("generate")
+    .description("print a robots.txt that blocks what you name")
+    .requiredOption("--block <names>", `agents or purposes, with commas (${PURPOSES.join(", ")})`, names)
+    .option("--from <file|url>", "keep this robots.txt, and add to it")
+    .option("--content-signals", "add Content-Signal and Content-Usage lines")
+    .action(async (flags) => done(await (await import("./commands/generate.ts")).generate(flags, io)));
+
+  program
+    .command("lint")
+    .description("check a robots.txt, and show who may fetch what")
+    .argument("<file|url>", "a file, a site's URL, or - for standard input")
+    .option("--all", "give every agent a row of its own")
+    .action(async (place, flags) => done(await (await import("./commands/lint.ts")).lint(place, flags, io)));
+
+  withEngineFlags(
+    program
+      .command("explain")
+      .description("show one decision, step by step")
+      .argument("<url>", "what the request asks for; it is not fetched")
+      .requiredOption("--ua <header>", "its User-Agent, or just an agent's name")
+      .option("--ip <address>", "the client's address")
+      .option("--asn <number>", "the client's autonomous system", asn)
+      .option("--method <method>", "its method", "GET")
+      .option("--robots <file|url>", "the robots.txt to judge by (default: the site's)"),
+  ).action(async (url, flags) => done(await (await import("./commands/explain.ts")).explain(url, flags, io)));
+
+  withEngineFlags(
+    program
+      .command("replay")
+      .description("show what enforcing would have done to a log")
+      .argument("[log...]", "combined, Logpush, Caddy or crawlvet logs, plain or gzip (default: standard input)")
+      .option("--robots <file|url>", "the robots.txt to judge by")
+      .option("--host <name>", "judge only this host, and take lines that name none as its")
+      .option("--html <file>", "also write the dashboard, as one page"),
+  ).action(async (logs, flags) => done(await (await import("./commands/replay.ts")).replay(logs, flags, io)));
+
+  program
+    .command("doctor")
+    .description("check a deployment's robots.txt, client address and lists")
+    .argument("[url]", SITE)
+    .addHelpText("after", `${TOKEN}\nWithout it, only the public robots.txt is checked.`)
+    .action(async (url) => done(await (await import("./commands/doctor.ts")).doctor(url, io)));
+
+  program
+    .command("status")
+    .description("show a deployment's mode and sources")
+    .argument("[url]", SITE)
+    .addHelpText("after", TOKEN)
+    .action(async (url) => done(await (await import("./commands/status.ts")).status(url, io)));
+
+  program
+    .command("mode")
+    .description("switch a deployment between logging and enforcing")
+    .addArgument(new Argument("<mode>", "default is the configured one").choices(["log", "enforce", "default"]))
+    .argument("[url]", SITE)
+    .addHelpText("after", TOKEN)
+    .action(async (wanted, url) => done(await (await import("./commands/mode.ts")).mode(wanted, url, io)));
+}
+
+function createProgram(io: Io): Command {
+  // By the package's own name, which holds from the sources and from the build.
+  const { version } = createRequire(import.meta.url)("crawlvet/package.json");
+  return new Command("crawlvet")
+    .description("Write a robots.txt, check it, rehearse it on a log, and switch enforcing on.")
+    .version(version)
+    .option("--json", "print JSON; the same input gives the same output")
+    .addHelpText("after", EXIT_CODES)
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({
+      writeOut: (text) => io.stdout.write(text),
+      writeErr: (text) => io.stderr.write(text),
+      outputError: () => undefined,
+    })
+    .exitOverride();
+}
+
+function asFailure(error: unknown): Failure {
+  if (error instanceof Failure) return error;
+  if (error instanceof CommanderError) return new Failure(error.message.replace(/^error: /, "").replace("\n", " "));
+  return new Failure(`internal error: ${messageOf(error)}. Please report it.`, EXIT.internal);
+}
+
+/** Runs one command line, and gives its exit code. Never rejects. */
+export async function run(args: readonly string[], io: Io): Promise<number> {
+  const program = createProgram(io);
+  let code: number = EXIT.fine;
+  addCommands(program, io, ({ json, text, ...result }) => {
+    code = result.code;
+    if (program.opts().json) sayJson(io.stdout, json);
+    else if (Array.isArray(text)) say(io.stdout, text);
+    else io.stdout.write(text);
+  });
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return code;
+  } catch (error) {
+    if (error instanceof CommanderError && /^commander\.(?:help|version)/.test(error.code))
+      return error.exitCode === 0 ? EXIT.fine : EXIT.input;
+    const { message, code } = asFailure(error);
+    say(io.stderr, [`crawlvet: ${message}`]);
+    if (program.opts().json) sayJson(io.stdout, { error: message });
+    return code;
+  }
+}

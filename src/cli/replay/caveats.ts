@@ -1,0 +1,75 @@
+import type { Agent } from "../../../agents/agent.ts";
+import type { Book } from "../../refresh/lists.ts";
+import { plural } from "../../report/view/format.ts";
+import { findRange } from "../../verify/ranges.ts";
+import { type EngineFlags, whyMissing } from "../engine.ts";
+import { someOf } from "../wording.ts";
+import type { Judged } from "./judge.ts";
+
+/** The ways in which a replay knows less than the middleware would have. */
+const CAVEATS = {
+  "list-missing": "could not be checked, since the address list is missing.",
+  "too-old-to-accuse":
+    "came from outside today's list, but too long before or after it was fetched to judge: a list accuses only within 6 hours. These count as unverifiable.",
+  "too-old-to-verify":
+    "came from inside today's list, but more than 14 days from when it was fetched. These count as unverifiable.",
+  "dns-might-verify":
+    "came from outside the list and count as spoofed. Replay makes no DNS lookups, and reverse DNS might have verified some: check with crawlvet explain.",
+  "dns-would-decide":
+    "could be settled only by reverse DNS, and replay makes no DNS lookups. These count as unverifiable.",
+  "proxy-address":
+    "had a proxy's address or none, and count as unverifiable. Log the client's address, or log X-Forwarded-For and set \"trustProxy\" with --config.",
+};
+type Code = keyof typeof CAVEATS;
+
+export interface Caveat {
+  code: Code;
+  claims: number;
+  agents: string[];
+  message: string;
+}
+
+function caveatOn({ decision, facts: { agent, address }, book }: Judged): Code | undefined {
+  if (decision.identity === "spoofed") return agent.reverseDns.length > 0 ? "dns-might-verify" : undefined;
+  switch (decision.evidence.doubt) {
+    case "list-missing":
+      return "list-missing";
+    case "list-stale":
+      return book.own.some(({ copy }) => copy && address && findRange(copy.data.ranges, address.key))
+        ? "too-old-to-verify"
+        : "too-old-to-accuse";
+    case "dns-inconclusive":
+      return "dns-would-decide";
+    case "address-missing":
+    case "address-not-public":
+    case "address-cloudflare":
+      return "proxy-address";
+    default:
+      return undefined;
+  }
+}
+
+export class Caveats {
+  readonly #found = new Map<Code, { claims: number; books: Map<Agent, Book> }>();
+
+  add(judged: Judged): void {
+    const code = judged.recorded ? undefined : caveatOn(judged);
+    if (code === undefined) return;
+    const found = this.#found.get(code) ?? { claims: 0, books: new Map() };
+    found.claims++;
+    found.books.set(judged.facts.agent, judged.book);
+    this.#found.set(code, found);
+  }
+
+  list(flags: EngineFlags): Caveat[] {
+    return (Object.keys(CAVEATS) as Code[]).flatMap((code) => {
+      const found = this.#found.get(code);
+      if (found === undefined) return [];
+      const books = [...found.books].sort(([a], [b]) => (a.token < b.token ? -1 : 1));
+      const agents = books.map(([{ token }]) => token);
+      const cure = code === "list-missing" && books[0] ? ` ${whyMissing(books[0][1], flags)}` : "";
+      const message = `${plural(found.claims, "claim")} (${someOf(agents)}) ${CAVEATS[code]}${cure}`;
+      return { code, claims: found.claims, agents, message };
+    });
+  }
+}

@@ -1,0 +1,58 @@
+import type { Facts } from "../../decide.ts";
+import type { Decision } from "../../decision.ts";
+import { Pacer } from "../../pace/pacer.ts";
+
+/** Requests are put in order across about this much of a log. */
+const WINDOW_BYTES = 500_000;
+
+export interface Paced {
+  decision: Decision;
+  facts: Facts;
+  /** The milliseconds by which the log's time may be out. */
+  tick: number;
+}
+
+/**
+ * Runs the Crawl-delay clock over logged requests. A log is written as responses end, and a clock that is fed times out
+ * of order throttles honest crawlers. So requests wait here to be sorted, and wherever time still goes back the clock
+ * starts afresh. That can miss a throttle, and never invents one.
+ */
+export class PaceQueue<Item extends Paced> {
+  readonly #onPaced: (item: Item, earlyBy: number) => void;
+  #waiting: Item[] = [];
+  #bytes = 0;
+  #pacer: Pacer | undefined;
+  #reached = 0;
+
+  constructor(onPaced: (item: Item, earlyBy: number) => void) {
+    this.#onPaced = onPaced;
+  }
+
+  add(item: Item, bytes: number): void {
+    this.#waiting.push(item);
+    this.#bytes += bytes;
+    if (this.#bytes > WINDOW_BYTES) this.#release(0.5);
+  }
+
+  /** Each file has its own clock, so that their order makes no difference. */
+  endFile(): void {
+    this.#release(1);
+    this.#pacer = undefined;
+  }
+
+  #release(share: number): void {
+    const waiting = this.#waiting.sort((a, b) => a.facts.now - b.facts.now);
+    this.#waiting = waiting.splice(Math.ceil(waiting.length * share));
+    this.#bytes *= 1 - share;
+    for (const item of waiting) {
+      const { decision, facts, tick } = item;
+      if (this.#pacer === undefined || facts.now < this.#reached) this.#pacer = new Pacer(nothing, nothing);
+      this.#reached = facts.now;
+      // With no shared clock to ask, the answer comes at once.
+      const earlyBy = this.#pacer.earlyBy(decision, facts) as number;
+      this.#onPaced(item, earlyBy < tick ? 0 : earlyBy);
+    }
+  }
+}
+
+const nothing = (): undefined => undefined;

@@ -1,0 +1,22 @@
+import textTable from "text-table";
+import { number } from "../report/view/format.ts";
+import { printable } from "../warnings.ts";
+
+export const timeOf = (time: number): string => `${new Date(time).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+
+/** The first few, and how many more there are. */
+export const someOf = (names: readonly string[], most = 3): string =>
+  names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+
+type Cell = string | number;
+
+/** Columns of numbers are set to the right. */
+export function table(rows: readonly (readonly Cell[])[]): string[] {
+  const align = rows.at(-1)?.map((cell) => (typeof cell === "number" ? "r" : "l"));
+  const cells = rows.map((row) => row.map((cell) => (typeof cell === "number" ? number(cell) : printable(cell))));
+  return textTable(cells, { align }).split("\n");
+}
+
+/** A table after a blank line, or nothing where it has no rows. */
+export const section = (head: readonly string[], rows: readonly (readonly Cell[])[]): string[] =>
+  rows.length === 0 ? [] : ["", ...table([head, ...rows])];
