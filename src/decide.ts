@@ -84,8 +84,7 @@ export function decide(facts: Facts, settings: Settings): Decision {
   const binding = bind(rules.policy, agent, heedsStar(agent, settings.userFetchers));
   decision.robots = verdictOnRequest(binding, target.path);
   if (!decision.robots.allowed) {
-    const blame =
-      identity === "verified" ? blameFor(agent, binding, target.literal, facts.versions, facts.now) : undefined;
+    const blame = identity === "verified" ? blameFor(facts, rules.policy, decision.robots) : undefined;
     if (blame !== undefined) decision.blame = blame;
     return settle(decision, "block", "disallowed");
   }

@@ -92,7 +92,7 @@ export async function gather(
     method,
     target,
     address: proxies === undefined ? peer : proxies.clientOf(peer, headers.get("x-forwarded-for")),
-    asn: request.asn,
+    asn: agent.asns.length > 0 ? request.asn : undefined,
     book,
     dns: undefined,
     signedBy: signer?.directory,

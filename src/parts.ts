@@ -31,6 +31,8 @@ export interface Platform {
   resolver?: Resolver | undefined;
   /** Used where the options name no robots.txt. */
   robots?: RobotsOrigin | "per-host" | undefined;
+  /** Writes the default log. */
+  log?: (line: string) => void;
   /** What to tell an owner whose requests all seem to come from a proxy. */
   addressAdvice?: string;
 }
@@ -42,6 +44,7 @@ export interface Parts extends Outside {
   settings: Settings;
   proxies: Proxies | undefined;
   addressAdvice: string;
+  log: (line: string) => void;
   mode: ModeSwitch;
   lists: Lists;
   directories: Directories;
@@ -72,6 +75,7 @@ export function assemble(options: VetOptions, platform: Platform): Parts {
     settings: settingsOf(options),
     proxies: options.trustProxy ? trustProxies(options.trustProxy) : undefined,
     addressAdvice: platform.addressAdvice ?? 'List the proxies in front of this app in the option "trustProxy".',
+    log: platform.log ?? ((line) => console.log(line)),
     mode: new ModeSwitch(records, () => platform.mode ?? options.mode ?? "log"),
     lists: new Lists(agents, addedRanges(agents, options.ranges), outside),
     directories: new Directories(agents, outside),

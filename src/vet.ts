@@ -155,7 +155,7 @@ export class Engine implements Vet {
       for (const observer of this.observers) observer.record(event, context);
       if (!sampled) return decision;
       const { onDecision } = this.#options;
-      const result = onDecision === undefined ? console.log(toLogLine(event)) : onDecision(decision, event);
+      const result = onDecision === undefined ? this.parts.log(toLogLine(event)) : onDecision(decision, event);
       if (result instanceof Promise)
         inBackground(
           context,

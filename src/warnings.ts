@@ -8,6 +8,7 @@ const UNPRINTABLE = /[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
 
 /** Escapes what could break a log line or drive a terminal. Valid JSON stays valid. */
 export function printable(text: string): string {
+  if (!/[^ -~]/.test(text)) return text;
   return text.replace(UNPRINTABLE, (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 

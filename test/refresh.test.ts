@@ -5,6 +5,7 @@ import { compileRobots, identify } from "../src/index.ts";
 import { readFeed } from "../src/refresh/feeds.ts";
 import { parseTarget } from "../src/target.ts";
 import { parseAddress } from "../src/verify/address.ts";
+import { isPublic } from "../src/verify/networks.ts";
 import { findRange, parseBlock, rangesOf } from "../src/verify/ranges.ts";
 import { candidatesIn } from "../src/verify/signature.ts";
 import { addressOf, createWorld, DAY, HOUR, listOf, MINUTE, OUTSIDE, pause } from "./kit/world.ts";
@@ -230,6 +231,20 @@ describe("properties", () => {
         }
       }),
       { seed: 3, numRuns: 500 },
+    );
+  });
+
+  test("what ipaddr.js calls special is not public", () => {
+    for (const { SpecialRanges } of [ipaddr.parse("1.1.1.1"), ipaddr.parse("2600::")]) {
+      const networks = Object.values(SpecialRanges)
+        .flat(2)
+        .filter((part) => typeof part === "object");
+      expect(networks.length).toBeGreaterThan(10);
+      expect(networks.map(String).filter((ip) => isPublic(parseAddress(ip)))).toEqual([]);
+    }
+    fc.assert(
+      fc.property(fc.ipV4(), (ip) => isPublic(parseAddress(ip)) === (ipaddr.parse(ip).range() === "unicast")),
+      { seed: 7, numRuns: 2000 },
     );
   });
 

@@ -8,11 +8,13 @@ export type NodeRequest = IncomingMessage & { originalUrl?: string };
 
 /** A Host that held `/` or `?` would move the path that is judged. */
 const HOST = /^(?:[a-z0-9._-]+|\[[0-9a-f:.]+\])(?::\d{1,5})?$/i;
+const PLAIN_HOST = /^(?!.*xn--)[a-z0-9.-]*\.[a-z]+$/;
 
 export function urlOf(request: NodeRequest): string {
   const { host = "" } = request.headers;
   const scheme = (request.socket as TLSSocket).encrypted ? "https" : "http";
-  const origin = HOST.test(host) && URL.canParse(`http://${host}`) ? host : "unknown.invalid";
+  const origin =
+    PLAIN_HOST.test(host) || (HOST.test(host) && URL.canParse(`http://${host}`)) ? host : "unknown.invalid";
   // `originalUrl` keeps the mount prefix. A target may be a whole URL, or `*`.
   const target = request.originalUrl ?? request.url ?? "/";
   const path = target.startsWith("/") ? target : target.replace(/^(?:[a-z]+:\/\/[^/?#]*)?\/?/i, "/");

@@ -4,6 +4,7 @@ import { checkOptions, optionError, TRUST_PROXY, type VetOptions } from "../opti
 import { RUN_EVERY } from "../refresh/schedule.ts";
 import { parseAddress } from "../verify/address.ts";
 import { Engine } from "../vet.ts";
+import { burstLog } from "./burst-log.ts";
 import { systemResolver } from "./system-resolver.ts";
 
 /** What the middleware adds to the core's options. `Request` is the framework's own. */
@@ -47,7 +48,7 @@ export class ServerEngine extends Engine {
 
   constructor(options: VetOptions & { schedule?: boolean; clientIp?: unknown }) {
     const addressAdvice = options.clientIp === undefined ? undefined : 'Check what the option "clientIp" returns.';
-    super(options, { resolver: systemResolver(), addressAdvice });
+    super(options, { resolver: systemResolver(), log: burstLog(), addressAdvice });
     this.#behindProxy = options.clientIp !== undefined;
     if (options.schedule === false) return;
     const run = (): Promise<void> => this.runSchedule({});

@@ -19,7 +19,9 @@ export class Identifier {
       const word = agent.token.slice(0, wordEnd(agent.token, 0)).toLowerCase();
       this.#byWord.set(word, [...(this.#byWord.get(word) ?? []), agent]);
     }
-    this.#sieve = new Sieve([...STRANGER_MARKS, ...this.#byWord.keys()]);
+    // The sieve stops at any word that holds a mark, so most tokens need no entry of their own.
+    const unmarked = [...this.#byWord.keys()].filter((word) => !STRANGER_MARKS.some((mark) => word.includes(mark)));
+    this.#sieve = new Sieve([...STRANGER_MARKS, ...unmarked]);
   }
 
   identify(userAgent: string): Agent | undefined {

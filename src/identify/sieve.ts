@@ -13,15 +13,18 @@ const STRIDE = 2;
 const RUN = 4;
 const WINDOW = RUN + STRIDE - 1;
 const encoder = new TextEncoder();
-const bytes = new Uint8Array(MAX_USER_AGENT + RUN);
+const bytes = new Uint8Array(MAX_USER_AGENT + 2 * RUN);
 const view = new DataView(bytes.buffer);
 
 /** What most browsers send. Letters taken from here would make the sieve stop for all of them. */
-const EVERYDAY = "mozilla linux android build applewebkit like gecko version chrome mobile safari windows macintosh";
+const EVERYDAY = `mozilla linux android build applewebkit like gecko version chrome -mobile safari windows macintosh
+  google facebook application search webview motorola video`;
 const PRINTABLE = Array.from({ length: 95 }, (_, index) => String.fromCharCode(32 + index));
 
 /** Setting bit 5 of each byte folds letter case. */
-const hash = (run: number): number => Math.imul(run | 0x20202020, 0x9e3779b1);
+const hash = (run: number): number => Math.imul(run | 0x20202020, 0x85ebca6b);
+
+const bitOf = (code: number): number => 1 << ((code >>> 13) & 7);
 
 function runsOf(word: string): string[] {
   if (word.length < RUN) return PRINTABLE.flatMap((any) => [any + word, word + any]);
@@ -42,7 +45,7 @@ export class Sieve {
       for (const run of runsOf(word)) {
         encoder.encodeInto(run, bytes);
         const code = hash(view.getInt32(0, true));
-        this.#bits[code >>> 16] = (this.#bits[code >>> 16] as number) | (1 << ((code >>> 13) & 7));
+        this.#bits[code >>> 16] = (this.#bits[code >>> 16] as number) | bitOf(code);
       }
     }
   }
@@ -64,10 +67,13 @@ export class Sieve {
   next(from: number): number {
     const bits = this.#bits;
     const end = this.#length - 2;
-    for (let at = from & ~1; at < end; at += STRIDE) {
-      const code = hash(view.getInt32(at, true));
-      const cell = bits[code >>> 16] as number;
-      if (cell !== 0 && (cell >>> ((code >>> 13) & 7)) & 1) return at + 1;
+    // Two runs to a turn, since the branch costs more than a look-up.
+    for (let at = from & ~1; at < end; at += 2 * STRIDE) {
+      const first = hash(view.getInt32(at, true));
+      const second = hash(view.getInt32(at + STRIDE, true));
+      if (((bits[first >>> 16] as number) | (bits[second >>> 16] as number)) === 0) continue;
+      if ((bits[first >>> 16] as number) & bitOf(first)) return at + 1;
+      if (at + STRIDE < end && (bits[second >>> 16] as number) & bitOf(second)) return at + STRIDE + 1;
     }
     return -1;
   }

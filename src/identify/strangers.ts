@@ -33,8 +33,11 @@ const VERSIONED_BOT = /(?:(?<!cu)bot|spider|crawler)\/v?\d|[a-z]spider/i;
 const APP = /cfnetwork|dalvik/i;
 /** Apple's Messages fetches link previews from the person's own device, under these names. */
 const IMESSAGE = /facebot twitterbot/i;
+/** One test in place of several for the browsers that the sieve stops, such as those that say "compatible; MSIE". */
+const ANY_SIGN = /bot|spider|crawl|scrap|http|compatible(?!; MSIE)/i;
 
 function kindOf(header: string): "bot" | "program" | undefined {
+  if (!ANY_SIGN.test(header)) return BARE_NAME.test(header) ? "program" : undefined;
   if (IMESSAGE.test(header) || APP.test(header)) return undefined;
   const contact = CONTACT.test(header);
   if (COMPATIBLE_OTHER.test(header) && (contact || COMPATIBLE_ALONE.test(header) || BOT_WORD.test(header)))

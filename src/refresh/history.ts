@@ -1,7 +1,7 @@
 import type { Records } from "../records.ts";
 import type { Version } from "../robots/blame.ts";
 import { parseRobots } from "../robots/parse.ts";
-import { Policy } from "../robots/policy.ts";
+import type { Policy } from "../robots/policy.ts";
 import { believable, MINUTE } from "../time.ts";
 import { Reading } from "../waiting.ts";
 import { KEEP } from "./checks.ts";
@@ -11,6 +11,8 @@ interface StoredVersion {
   /** A byte string. */
   file: string;
 }
+
+type Compile = (file: string) => Policy;
 
 const MAX_VERSIONS = 10;
 const MAX_BYTES = 1_100_000;
@@ -27,12 +29,12 @@ function rulesOf(file: string): string {
 /** Comments, sitemaps and line numbers aside. Some sites stamp the time into every copy. */
 export const haveSameRules = (a: string, b: string): boolean => a === b || rulesOf(a) === rulesOf(b);
 
-function toVersion({ since, file }: StoredVersion): Version {
+function toVersion({ since, file }: StoredVersion, compile: Compile): Version {
   let policy: Policy | undefined;
   return {
     since,
     get policy() {
-      policy ??= new Policy(file);
+      policy ??= compile(file);
       return policy;
     },
   };
@@ -45,9 +47,11 @@ export class History {
   versions: readonly Version[] = [];
   readonly #name: string;
   readonly #records: Records;
+  readonly #toVersion: (stored: StoredVersion) => Version;
   #digest: string | undefined;
 
-  constructor(url: string, records: Records) {
+  constructor(url: string, records: Records, compile: Compile) {
+    this.#toVersion = (stored) => toVersion(stored, compile);
     this.#name = `history:${url}`;
     this.#records = records;
   }
@@ -61,13 +65,13 @@ export class History {
     const bytes = (): number => versions.reduce((sum, version) => sum + version.file.length, 0);
     while (versions[1] !== undefined && (now - versions[1].since > KEEP || bytes() > MAX_BYTES)) versions.shift();
     await this.#records.writeSealed(this.#name, now, versions);
-    this.versions = versions.map(toVersion);
+    this.versions = versions.map(this.#toVersion);
     return 1;
   }
 
   async #read(): Promise<StoredVersion[]> {
     const record = await this.#records.readSealed<StoredVersion[]>(this.#name);
-    if (record && record.digest !== this.#digest) this.versions = record.data.map(toVersion);
+    if (record && record.digest !== this.#digest) this.versions = record.data.map(this.#toVersion);
     this.#digest = record?.digest;
     return record?.data ?? [];
   }

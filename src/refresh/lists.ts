@@ -110,10 +110,9 @@ export class Lists {
    */
   async lookAgain({ own, siblings }: Book, context: Context, now: number): Promise<void> {
     const accuser = own.find((slot) => canAccuse(slot, now) && slot.wantsFetch(COOL_DOWN, now));
-    await Promise.all([
-      accuser && patiently(context, this.#recheck(accuser)),
-      ...siblings.map(({ reading }) => reading.ensure(context, now)),
-    ]);
+    const waits: Promise<unknown>[] = accuser === undefined ? [] : [patiently(context, this.#recheck(accuser))];
+    for (const { reading } of siblings) if (reading.isDue(now)) waits.push(reading.ensure(context, now));
+    if (waits.length > 0) await Promise.all(waits);
     if (accuser !== undefined || !own.every((slot) => canAccuse(slot, now))) return;
     const missing = siblings.find((slot) => slot.wantsFetch(NEGLECTED, now));
     if (missing !== undefined) inBackground(context, this.#recheck(missing));

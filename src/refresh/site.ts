@@ -23,7 +23,7 @@ export class Site {
   constructor(origin: RobotsOrigin, outside: Outside) {
     const { url, local, initial } = origin;
     this.local = local;
-    this.history = new History(url, outside.records);
+    this.history = new History(url, outside.records, (file) => this.#policyOf(file));
     this.#outside = outside;
     this.slot = new Slot<RobotsData>(
       {
@@ -56,8 +56,8 @@ export class Site {
     const data = this.data(now);
     if (data === undefined) return undefined;
     if (this.#compiled?.data !== data) {
-      const policy = this.#compiled?.data.file === data.file ? this.#compiled.rules.policy : this.#compile(data.file);
-      this.#compiled = { data, rules: { policy, open: data.open } };
+      this.#warnAbout(data.file);
+      this.#compiled = { data, rules: { policy: this.#policyOf(data.file), open: data.open } };
     }
     return this.#compiled.rules;
   }
@@ -68,7 +68,11 @@ export class Site {
     return copy !== undefined && !haveSameRules(copy.data.file, stored?.data.file ?? "");
   }
 
-  #compile(file: string): Policy {
+  #policyOf(file: string): Policy {
+    return this.#compiled?.data.file === file ? this.#compiled.rules.policy : new Policy(file);
+  }
+
+  #warnAbout(file: string): void {
     const { warn } = this.#outside;
     if (isUtf16(file))
       warn(
@@ -77,7 +81,6 @@ export class Site {
       );
     if (file.length > MAX_ROBOTS_BYTES)
       warn("robots-size", "robots.txt is over 500 KiB. Crawlers ignore the lines past that, and so do we.");
-    return new Policy(file);
   }
 
   async #read(context: Context, now: number): Promise<void> {

@@ -1,5 +1,5 @@
 import { believable, DAY } from "../time.ts";
-import { isPublic } from "../verify/address.ts";
+import { isPublic } from "../verify/networks.ts";
 import { type Block, findRange, parseBlock, type Ranges, toRanges } from "../verify/ranges.ts";
 
 /** One version of a vendor's list. */

@@ -7,19 +7,22 @@
 export const MAX_ROBOTS_BYTES = 512_000;
 
 const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
-const CHUNK = 8192;
+const HIGH_BITS = 0x80808080;
+const STRETCH = 256;
 
+/** No decoder gives Latin-1 as it is: the web's `latin1` is Windows-1252. ASCII, nearly all of any file, is also UTF-8. */
 export function toByteString(input: string | Uint8Array): string {
   const bytes = typeof input === "string" ? new TextEncoder().encode(input) : input;
-  const chunks: string[] = [];
-  for (let at = 0; at < bytes.length; at += CHUNK) {
-    const chunk = bytes.subarray(at, at + CHUNK);
-    // ASCII, which is nearly everything, reads the same as UTF-8 and is decoded ten times as fast that way.
-    const text = utf8.decode(chunk);
-    const ascii = text.length === chunk.length && !text.includes("\ufffd");
-    chunks.push(ascii ? text : Reflect.apply(String.fromCharCode, undefined, chunk));
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const parts: string[] = [];
+  for (let start = 0; start < bytes.length; ) {
+    let end = start;
+    while (end + 4 <= bytes.length && (view.getInt32(end, true) & HIGH_BITS) === 0) end += 4;
+    parts.push(utf8.decode(bytes.subarray(start, end)));
+    start = end + STRETCH;
+    parts.push(Reflect.apply(String.fromCharCode, undefined, bytes.subarray(end, start)));
   }
-  return chunks.join("");
+  return parts.join("");
 }
 
 export function toBytes(byteString: string): Uint8Array<ArrayBuffer> {

@@ -72,7 +72,6 @@ function indexField(lines: readonly UseLine[], field: keyof ContentUse): Matcher
   return new Matcher([...byPath].map(([path, values]) => toPattern(path, false, Object.freeze(values))));
 }
 
-/** Gives a function of a path from `normalizePath`. */
 export function indexUse(lines: readonly UseLine[]): (path: string) => ContentUse | undefined {
   const signals = indexField(lines, "signal");
   const usages = indexField(lines, "usage");

@@ -9,10 +9,18 @@ import { toByteString } from "./bytes.ts";
 /** Stands for a literal asterisk on both sides, which leaves `*` to mean the wildcard. No rule can hold a NUL. */
 const LITERAL_STAR = "\0";
 const ESCAPE = /%[0-9a-f]{2}|[\x80-\xff]/gi;
-const PLAIN_RULE = /^[^%\x80-\xff]*$/;
-const PLAIN_PATH = /^[^%*\x80-\uffff]*$/;
+const RESPELT_IN_RULE = /[%\x80-\xff]/;
+const RESPELT_IN_PATH = /[%*\x80-\uffff]/;
+
+/** There are only some hundreds of escapes, and long paths are full of them. */
+const spellings = new Map<string, string>();
 
 function respell(found: string): string {
+  if (!spellings.has(found)) spellings.set(found, spellingOf(found));
+  return spellings.get(found) as string;
+}
+
+function spellingOf(found: string): string {
   if (found.length === 1) return `%${found.charCodeAt(0).toString(16).toUpperCase()}`;
   const character = String.fromCharCode(Number.parseInt(found.slice(1), 16));
   if (character === "*") return LITERAL_STAR;
@@ -21,11 +29,11 @@ function respell(found: string): string {
 
 /** Takes a byte string, without its final `$`. */
 export function normalizePattern(pattern: string): string {
-  return PLAIN_RULE.test(pattern) ? pattern : pattern.replace(ESCAPE, respell);
+  return RESPELT_IN_RULE.test(pattern) ? pattern.replace(ESCAPE, respell) : pattern;
 }
 
 export function normalizePath(path: string): string {
-  if (PLAIN_PATH.test(path)) return path;
+  if (!RESPELT_IN_PATH.test(path)) return path;
   const bytes = /[\x80-\uffff]/.test(path) ? toByteString(path) : path;
   return bytes.replaceAll("*", LITERAL_STAR).replace(ESCAPE, respell);
 }

@@ -1,4 +1,4 @@
-import { normalizePattern } from "./escapes.ts";
+import { normalizePath, normalizePattern } from "./escapes.ts";
 
 /** One Allow or Disallow line. */
 export interface Rule {
@@ -26,6 +26,7 @@ export function toPattern<T>(value: string, preferred: boolean, result: T): Patt
 }
 
 const STAR = 42;
+const NO_CHILDREN = [undefined];
 
 /**
  * Characters that one lookup may read on behalf of wildcards, a few milliseconds' worth. The largest real files need
@@ -35,52 +36,65 @@ const MAX_STEPS = 1_000_000;
 
 /** A radix tree's node. It sorts its patterns into children when first visited, so unvisited rules cost nothing. */
 class Node<T> {
+  /** The first character of `label`. */
+  readonly code: number;
   /** The literal text between the parent and this node. */
   label = "";
   prefix: Pattern<T> | undefined = undefined;
   exact: Pattern<T> | undefined = undefined;
-  /** By first character. */
-  children: Map<number, Node<T>> | undefined = undefined;
+  /** Indexed by the low bits of `code`, and just long enough for no two children to collide. */
+  children: (Node<T> | undefined)[] = NO_CHILDREN;
+  /** The child, where there is just one. */
+  only: Node<T> | undefined = undefined;
   /** What follows a `*` here. */
   star: Node<T> | undefined = undefined;
-  /** The lookup that last reached this node through its `*`. */
+  /** Behind a `*`: the lookup that last reached this node, where in the path, and the next such node to try. */
   visit = 0;
+  from = 0;
+  next: Node<T> | undefined = undefined;
   unsorted: Pattern<T>[] | undefined;
   readonly depth: number;
 
-  constructor(patterns: Pattern<T>[], depth: number) {
+  constructor(code: number, patterns: Pattern<T>[], depth: number) {
+    this.code = code;
     this.unsorted = patterns;
     this.depth = depth;
   }
 
+  childAt(code: number): Node<T> | undefined {
+    const child = this.children[code & (this.children.length - 1)];
+    return child !== undefined && child.code === code ? child : undefined;
+  }
+
   /** The root and the nodes behind a `*` have no label; the others take all the text that their patterns share. */
-  sort(patterns: Pattern<T>[], labelled: boolean): void {
-    const depth = labelled ? sharedLength(patterns, this.depth) : this.depth;
+  sort(patterns: Pattern<T>[]): void {
+    const depth = this.code === STAR ? this.depth : sharedLength(patterns, this.depth);
     this.label = patterns[0]?.text.slice(this.depth, depth) ?? "";
     this.unsorted = undefined;
-    let child: Node<T> | undefined;
-    let childCode = -1;
     for (const pattern of patterns) {
-      if (pattern.text.length === depth) {
-        if (pattern.anchored) this.exact = better(this.exact, pattern);
-        else this.prefix = better(this.prefix, pattern);
-        continue;
-      }
-      const code = pattern.text.charCodeAt(depth);
-      if (code !== childCode) child = this.#childFor(code, depth);
-      childCode = code;
-      child?.unsorted?.push(pattern);
+      if (pattern.text.length > depth) this.#childFor(pattern.text.charCodeAt(depth), depth).unsorted?.push(pattern);
+      else if (pattern.anchored) this.exact = better(this.exact, pattern);
+      else this.prefix = better(this.prefix, pattern);
     }
   }
 
   #childFor(code: number, depth: number): Node<T> {
     if (code === STAR) {
-      this.star ??= new Node([], depth + 1);
+      this.star ??= new Node(STAR, [], depth + 1);
       return this.star;
     }
-    this.children ??= new Map();
-    const child = this.children.get(code) ?? new Node<T>([], depth);
-    this.children.set(code, child);
+    const known = this.childAt(code);
+    if (known !== undefined) return known;
+    const child = new Node<T>(code, [], depth);
+    this.only = this.children === NO_CHILDREN ? child : undefined;
+    if (this.children === NO_CHILDREN) this.children = [undefined];
+    while (this.children[code & (this.children.length - 1)] !== undefined) {
+      const size = this.children.length * 2;
+      const wider = new Array<Node<T> | undefined>(size).fill(undefined);
+      for (const sibling of this.children) if (sibling !== undefined) wider[sibling.code & (size - 1)] = sibling;
+      this.children = wider;
+    }
+    this.children[code & (this.children.length - 1)] = child;
     return child;
   }
 }
@@ -108,27 +122,29 @@ function better<T>(best: Pattern<T> | undefined, other: Pattern<T>): Pattern<T> 
  */
 export class Matcher<T> {
   readonly #root: Node<T>;
+  /** No pattern says more than `/`, so how the rest of a path is spelt cannot matter. */
+  readonly #blanket: boolean;
   #best: Pattern<T> | undefined = undefined;
   #lookup = 0;
   #steps = 0;
-  /** The wildcards reached and not yet tried, and where in the path each was reached. */
-  readonly #stars: Node<T>[] = [];
-  readonly #positions: number[] = [];
+  /** The first of the wildcards that have been reached and not yet tried. */
+  #waiting: Node<T> | undefined = undefined;
 
   constructor(patterns: Pattern<T>[]) {
-    this.#root = new Node(patterns, 0);
-    this.#root.sort(patterns, false);
+    this.#blanket = patterns.every(({ text }) => text === "/");
+    this.#root = new Node(STAR, patterns, 0);
   }
 
-  /** Takes a path from `normalizePath`. */
-  find(path: string): T | undefined {
+  /** Takes a path with its query. */
+  find(spelt: string): T | undefined {
+    const path = this.#blanket ? spelt : normalizePath(spelt);
     this.#best = undefined;
     this.#lookup++;
     this.#steps = 0;
     this.#descend(this.#root, path, 0);
-    for (let star = this.#stars.pop(); star !== undefined; star = this.#stars.pop()) {
-      const from = this.#positions.pop() as number;
-      if (this.#steps <= MAX_STEPS) this.#float(star, path, from);
+    for (let star = this.#waiting; star !== undefined; star = this.#waiting) {
+      this.#waiting = star.next;
+      if (this.#steps <= MAX_STEPS) this.#float(star, path);
     }
     return this.#steps > MAX_STEPS ? undefined : (this.#best as Pattern<T> | undefined)?.result;
   }
@@ -138,43 +154,44 @@ export class Matcher<T> {
     let node: Node<T> | undefined = start;
     let at = from;
     while (node !== undefined) {
-      if (node.unsorted !== undefined) node.sort(node.unsorted, true);
+      if (node.unsorted !== undefined) node.sort(node.unsorted);
       const { label } = node;
-      if (at + label.length > path.length) return;
+      const end = at + label.length;
+      if (end > path.length) break;
       // The first character chose this node.
-      let same = 1;
-      while (same < label.length && label.charCodeAt(same) === path.charCodeAt(at + same)) same++;
-      this.#steps += same + 2;
-      if (same < label.length) return;
-      at += label.length;
+      if (at < end) at++;
+      while (at < end && label.charCodeAt(label.length - end + at) === path.charCodeAt(at)) at++;
+      if (at < end) break;
       if (node.prefix !== undefined) this.#best = better(this.#best, node.prefix);
       if (node.star !== undefined) this.#reach(node.star, at);
-      if (at === path.length) {
-        if (node.exact !== undefined) this.#best = better(this.#best, node.exact);
-        return;
-      }
-      node = node.children?.get(path.charCodeAt(at));
+      if (at === path.length && node.exact !== undefined) this.#best = better(this.#best, node.exact);
+      node = at < path.length ? node.childAt(path.charCodeAt(at)) : undefined;
     }
+    this.#steps += at - from + 2;
   }
 
   #reach(star: Node<T>, at: number): void {
     if (star.visit === this.#lookup) return;
     star.visit = this.#lookup;
-    this.#stars.push(star);
-    this.#positions.push(at);
+    star.from = at;
+    star.next = this.#waiting;
+    this.#waiting = star;
   }
 
-  /** Tries what follows a `*` at every position from `from` on. */
-  #float(star: Node<T>, path: string, from: number): void {
-    if (star.unsorted !== undefined) star.sort(star.unsorted, false);
+  /** Tries what follows a `*` at every position from where it was reached. */
+  #float(star: Node<T>, path: string): void {
+    if (star.unsorted !== undefined) star.sort(star.unsorted);
+    const { from, only } = star;
     if (star.prefix !== undefined) this.#best = better(this.#best, star.prefix);
     if (star.exact !== undefined) this.#best = better(this.#best, star.exact);
     if (star.star !== undefined) this.#reach(star.star, from);
-    const { children } = star;
-    if (children === undefined) return;
+    if (star.children === NO_CHILDREN) return;
     this.#steps += path.length - from;
     for (let at = from; at < path.length && this.#steps <= MAX_STEPS; at++) {
-      const child = children.get(path.charCodeAt(at));
+      // Searching for one character is the runtime's quickest way through a string.
+      if (only !== undefined) at = path.indexOf(String.fromCharCode(only.code), at);
+      if (at === -1) return;
+      const child = star.childAt(path.charCodeAt(at));
       if (child !== undefined) this.#descend(child, path, at);
     }
   }

@@ -1,6 +1,5 @@
 import { MAX_ROBOTS_BYTES, toByteString, toText } from "./bytes.ts";
 import { type ContentUse, indexUse } from "./content-use.ts";
-import { normalizePath } from "./escapes.ts";
 import { Matcher, type Pattern, type Rule, toPattern } from "./matcher.ts";
 import { type Group, type GroupMember, type OtherLine, parseRobots } from "./parse.ts";
 
@@ -18,8 +17,10 @@ export const NO_GROUP: Verdict = Object.freeze({ allowed: true });
 /** Many names can share one large group, and each would index it anew. Past this many rules, all start again. */
 const MAX_INDEXED_RULES = 200_000;
 
+const MAX_SPELLINGS = 256;
+
 export const isRobotsPath = (path: string): boolean =>
-  path.charCodeAt(7) === 46 && (path === "/robots.txt" || path.startsWith("/robots.txt?"));
+  path.length > 10 && path.charCodeAt(7) === 46 && (path === "/robots.txt" || path.startsWith("/robots.txt?"));
 
 /** Everything that a file says to one name: all the groups that name it, merged. */
 export class Section {
@@ -48,7 +49,7 @@ export class Section {
   /** Takes a path with its query. */
   check(path: string): Verdict {
     this.#matcher ??= this.#index();
-    const rule = isRobotsPath(path) ? undefined : this.#matcher.find(normalizePath(path));
+    const rule = isRobotsPath(path) ? undefined : this.#matcher.find(path);
     if (rule === undefined) return this.#noMatch;
     rule.shown ??= `${rule.allow ? "Allow" : "Disallow"}: ${toText(rule.value)}`;
     return { allowed: rule.allow, group: this.name, rule: rule.shown, line: rule.line };
@@ -57,7 +58,7 @@ export class Section {
   contentUse(path: string): ContentUse | undefined {
     if (!this.#hasUse) return undefined;
     this.#use ??= indexUse(this.groups.flatMap(({ use }) => use));
-    return this.#use(normalizePath(path));
+    return this.#use(path);
   }
 
   dropIndex(): void {
@@ -89,6 +90,8 @@ export class Policy {
   readonly others: readonly OtherLine[];
   readonly star: Section | undefined;
   readonly #sections = new Map<string, Section>();
+  /** By token as callers spell it: the same few come again and again, and folding case costs as much as a lookup. */
+  readonly #asked = new Map<string, Section | null>();
 
   /** Takes a byte string. `compileRobots` takes text or bytes. */
   constructor(file: string) {
@@ -113,7 +116,12 @@ export class Policy {
 
   /** What the file says to this token by name. */
   section(token: string): Section | undefined {
-    return this.#sections.get(token.toLowerCase());
+    let section = this.#asked.get(token);
+    if (section === undefined) {
+      section = this.#sections.get(token.toLowerCase()) ?? null;
+      if (this.#asked.size < MAX_SPELLINGS && token.length < 64) this.#asked.set(token, section);
+    }
+    return section ?? undefined;
   }
 
   /** The verdict for one token: by its own group, or else by `*`. `path` includes the query. */

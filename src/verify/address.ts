@@ -35,8 +35,6 @@ export function parseAddress(text: string | null | undefined): Address | undefin
   }
 }
 
-export const isPublic = ({ parsed }: Address): boolean => parsed.range() === "unicast";
-
 /** The name whose PTR records name the address. */
 export function reverseName({ parsed }: Address): string {
   if (parsed instanceof ipaddr.IPv4) return `${parsed.octets.toReversed().join(".")}.in-addr.arpa`;

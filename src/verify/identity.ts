@@ -1,8 +1,8 @@
 import type { Agent, List } from "../../agents/agent.ts";
 import type { Doubt, Evidence } from "../decision.ts";
 import { DAY, HOUR } from "../time.ts";
-import { type Address, isPublic } from "./address.ts";
-import { isCloudflare, isOtherZonesWorker } from "./proxies.ts";
+import type { Address } from "./address.ts";
+import { isCloudflare, isOtherZonesWorker, isPublic } from "./networks.ts";
 import { findRange, type Ranges } from "./ranges.ts";
 
 /** A list verifies for this long after it was fetched, and accuses for only this long. */
