@@ -84,6 +84,9 @@ export interface ControlToken {
   crawler?: string;
 }
 
+/** For `borrowedBy`, where a token could as well be the name of a phone or of an app on one. */
+export const PHONES_AND_APPS: readonly string[] = ["cfnetwork", "dalvik", "; wv)"];
+
 export function defineAgent(spec: AgentSpec): Agent {
   return {
     operator: spec.token,

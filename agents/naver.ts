@@ -1,4 +1,4 @@
-import { operator } from "./agent.ts";
+import { operator, PHONES_AND_APPS } from "./agent.ts";
 
 export const naver = operator(
   { operator: "Naver", page: "https://searchadvisor.naver.com/guide/seo-basic-firewall", checked: "2027-01-04" },
@@ -10,6 +10,7 @@ export const naver = operator(
       reverseDns: ["naver.com"],
       signatureAgents: ["https://bot.naver.com"],
       obeys: true,
+      borrowedBy: [...PHONES_AND_APPS, "yeti build/"],
       samples: ["Mozilla/5.0 (compatible; Yeti/1.1; +https://naver.me/spd)"],
     },
   ],

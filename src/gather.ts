@@ -126,6 +126,9 @@ export async function gather(
     facts.earlyBy = await parts.pacer.earlyBy(decision, facts);
     if (facts.earlyBy > 0) decision = decide(facts, settings);
   }
-  if (site?.unsaved) sites.save(site, decision.identity === "verified", context, now);
+  if (site !== undefined) {
+    if (rulesFrom === undefined) sites.catchUp(site, decision.identity === "verified", context, now);
+    else sites.save(site, decision.identity === "verified", context, now);
+  }
   return { decision, facts };
 }

@@ -12,7 +12,7 @@ import { Checks } from "./refresh/checks.ts";
 import { Directories } from "./refresh/directories.ts";
 import type { Fetch } from "./refresh/download.ts";
 import { Lists } from "./refresh/lists.ts";
-import { type RobotsOrigin, robotsOrigin } from "./refresh/robots-sources.ts";
+import { type RobotsOrigin, type RobotsPerHost, robotsOrigin } from "./refresh/robots-sources.ts";
 import { Sites } from "./refresh/sites.ts";
 import type { Outside } from "./refresh/slot.ts";
 import { addedRanges, agentsWith, settingsOf } from "./setup.ts";
@@ -30,7 +30,7 @@ export interface Platform {
   binding?: (name: string) => unknown;
   resolver?: Resolver | undefined;
   /** Used where the options name no robots.txt. */
-  robots?: RobotsOrigin | "per-host" | undefined;
+  robots?: RobotsOrigin | RobotsPerHost | undefined;
   /** Writes the default log. */
   log?: (line: string) => void;
   /** What to tell an owner whose requests all seem to come from a proxy. */

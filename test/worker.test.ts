@@ -133,6 +133,23 @@ describe("the origin's robots.txt", () => {
     expect((await worker.ask("GPTBot", GPT, "/private")).status).toBe(403);
   });
 
+  test("is read again when a crawler reads it, so a rule that is lifted stops at once", async () => {
+    const { world, worker } = await started();
+    expect((await worker.ask("GPTBot", GPT, "/private")).status).toBe(403);
+    world.pages.set(ROBOTS_URL, "User-agent: GPTBot\nAllow: /");
+    await worker.advance(2000);
+    await worker.ask("GPTBot", GPT, "/robots.txt");
+    expect((await worker.ask("GPTBot", GPT, "/private")).status).toBe(200);
+  });
+
+  test("is the one that crawlers get, where an upstream bans crawling under its own name", async () => {
+    const { world, worker } = await started({ UPSTREAM: "https://origin.example.com" });
+    const file = ({ headers }) => new Response(headers.get("x-forwarded-host") ? ROBOTS : "User-agent: *\nDisallow: /");
+    world.pages.set("https://origin.example.com/robots.txt", file);
+    const statuses = [(await worker.ask("GPTBot", GPT)).status, (await worker.ask("GPTBot", GPT, "/private")).status];
+    expect(statuses).toEqual([200, 403]);
+  });
+
   test("is kept fresh by the cron, so that 30 days count from the last good fetch", async () => {
     const { world, worker } = await started();
     await worker.ask("GPTBot", GPT);

@@ -26,6 +26,9 @@ export interface RobotsOrigin {
   read(): Promise<RobotsData>;
 }
 
+/** Where each host has a robots.txt of its own: gives the source of the file at a URL. */
+export type RobotsPerHost = (url: string) => RobotsOrigin;
+
 /** Marks a kept copy that we serve, so that a fetch of ours which loops back to us does not take it for a fresh one. */
 export const KEPT_HEADER = "crawlvet-kept";
 

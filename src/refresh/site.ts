@@ -37,7 +37,7 @@ export class Site {
           return same && previous !== initialData ? previous : data;
         },
         summarize: ({ file }) => ({ size: file.length }),
-        onStored: ({ file }, now) => this.history.note(file, now),
+        whenStored: ({ file }, now) => this.history.note(file, now),
       },
       outside,
     );

@@ -1,6 +1,6 @@
 import { type Context, inBackground } from "../waiting.ts";
 import { DAILY_WRITES } from "./checks.ts";
-import { type RobotsOrigin, remoteRobots } from "./robots-sources.ts";
+import type { RobotsOrigin, RobotsPerHost } from "./robots-sources.ts";
 import { Site } from "./site.ts";
 import type { Outside } from "./slot.ts";
 
@@ -15,13 +15,14 @@ const FILE = "/robots.txt";
 /** The robots.txt that governs each request: one for all, one for each host, or none. */
 export class Sites {
   readonly #only: Site | undefined;
-  readonly #byOrigin: Map<string, Site> | undefined;
+  readonly #perHost: RobotsPerHost | undefined;
+  readonly #byOrigin = new Map<string, Site>();
   readonly #outside: Outside;
   #saving = Number.NEGATIVE_INFINITY;
 
-  constructor(origin: RobotsOrigin | "per-host" | undefined, outside: Outside) {
+  constructor(origin: RobotsOrigin | RobotsPerHost | undefined, outside: Outside) {
     this.#only = typeof origin === "object" ? new Site(origin, outside) : undefined;
-    this.#byOrigin = origin === "per-host" ? new Map() : undefined;
+    this.#perHost = typeof origin === "function" ? origin : undefined;
     this.#outside = outside;
   }
 
@@ -31,12 +32,12 @@ export class Sites {
   }
 
   at(origin: string, now: number): Site | undefined {
+    if (this.#perHost === undefined) return this.#only;
     const sites = this.#byOrigin;
-    if (sites === undefined) return this.#only;
     let site = sites.get(origin);
     if (site === undefined) {
       this.#makeRoom(sites);
-      site = new Site(remoteRobots(origin + FILE, this.#outside.fetch), this.#outside);
+      site = new Site(this.#perHost(origin + FILE), this.#outside);
       sites.set(origin, site);
     }
     site.usedAt = now;
@@ -49,10 +50,24 @@ export class Sites {
     return this.#storedIds().flatMap((id) => this.at(id.slice(PREFIX.length, -FILE.length), now) ?? []);
   }
 
+  /**
+   * A crawler is reading the file, and will act on it at once, so our copy must be as new as its. The request does not
+   * wait: /robots.txt passes whatever the rules are.
+   */
+  catchUp(site: Site, verified: boolean, context: Context, now: number): void {
+    if (site.local || Math.abs(now - site.slot.triedAt) < 1000) return;
+    site.reading.expire();
+    inBackground(
+      context,
+      site.reading.ensure(context, now).then(() => this.save(site, verified, context, now)),
+    );
+  }
+
   /** Stores a site's changed rules, so that other instances have them should its origin fail. */
   save(site: Site, verified: boolean, context: Context, now: number): void {
+    if (!site.unsaved) return;
     const { checks } = this.#outside;
-    const full = this.#byOrigin !== undefined && this.#storedIds().length >= IN_STORE[verified ? "verified" : "anyone"];
+    const full = this.#perHost !== undefined && this.#storedIds().length >= IN_STORE[verified ? "verified" : "anyone"];
     // KV takes one write a second to a key, and every save writes the record of checks.
     if ((full && site.slot.check === undefined) || Math.abs(now - this.#saving) < 1000) return;
     site.unsaved = false;

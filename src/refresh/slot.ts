@@ -79,16 +79,18 @@ export class Slot<T> {
 
   /** Writes this instance's copy, unless the store has the same or a newer one. */
   async store(): Promise<void> {
-    if (this.copy === undefined || this.copy.digest === this.stored?.digest) return;
-    await this.load();
+    if (this.copy?.digest !== this.stored?.digest) await this.load();
     const { copy } = this;
-    if (copy.digest === this.stored?.digest) return;
+    if (copy === undefined) return;
     const { records, checks, now } = this.#outside;
-    if (checks.writesToday(now()) >= DAILY_WRITES.inAll) throw new Error("today's allowance of writes is used up");
-    checks.countWrites(1, now());
-    await records.write(this.id, { at: copy.fetchedAt, digest: copy.digest, data: copy.data });
-    this.stored = { ...copy };
-    checks.countWrites((await this.source.onStored?.(copy.data, now())) ?? 0, now());
+    const mayWrite = checks.writesToday(now()) < DAILY_WRITES.inAll;
+    if (copy.digest !== this.stored?.digest) {
+      if (!mayWrite) throw new Error("today's allowance of writes is used up");
+      checks.countWrites(1, now());
+      await records.write(this.id, { at: copy.fetchedAt, digest: copy.digest, data: copy.data });
+      this.stored = { ...copy };
+    }
+    if (mayWrite) checks.countWrites((await this.source.whenStored?.(copy.data, now())) ?? 0, now());
   }
 
   /** What to tell other instances about the stored copy, after an attempt. */

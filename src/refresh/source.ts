@@ -17,8 +17,8 @@ export interface Source<T> {
   /** Gives `previous` itself where nothing has changed, and rejects where the reply is of no use. */
   fetch(previous: T | undefined, now: number): Promise<T>;
   summarize(data: T): Summary;
-  /** Called when a changed copy has been stored. Gives the number of further writes that it made. */
-  onStored?(data: T, now: number): Promise<number>;
+  /** Called each time the store is found to hold this data. Gives the number of further writes that it made. */
+  whenStored?(data: T, now: number): Promise<number>;
 }
 
 export const idOf = ({ kind, url }: Pick<Source<unknown>, "kind" | "url">): string => `${kind}:${url}`;
