@@ -73,7 +73,7 @@ export class Admin implements Observer {
     const url = new URL(request.url);
     const path = url.pathname.slice(BASE.length + 1);
     const method = request.method === "HEAD" ? "GET" : request.method;
-    if (path === "" && method === "GET") return frontPage(url.host);
+    if (path === "" && method === "GET") return frontPage(url.hostname);
     if (!(await carriesToken(request.headers.get("authorization"), token))) {
       return problem(401, "The admin token is missing or wrong.", { "www-authenticate": 'Bearer realm="crawlvet"' });
     }

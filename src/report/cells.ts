@@ -10,13 +10,14 @@ import {
   isSearchRefused,
   OTHER,
   PURPOSE,
+  type Ranked,
   REASON,
   REQUESTS,
   UNSEEN,
   VIOLATIONS,
 } from "./counts.ts";
 
-/** Past this many cells, names are given up, the least telling first. No request is ever left out of the totals. */
+/** Past these, names are given up, the least telling first. No request is ever left out of the totals. */
 const KEEP = { cells: 160, hosts: 20, agents: 80 };
 /** How many new cells are made between two trims. */
 const TRIAL = 240;
@@ -37,8 +38,11 @@ export function foremost(
   for (const cell of cells) weights.set(cell[by], (weights.get(cell[by]) ?? 0) + weightOf(cell));
   weights.delete(OTHER);
   if (weights.size <= room) return undefined;
-  const ranked = [...weights].sort((a, b) => b[1] - a[1]);
-  return new Set(ranked.slice(0, room).map(([name]) => name));
+  // Among so many, a name that came once is most likely invented.
+  const repeated: Ranked = [];
+  weights.forEach((weight, name) => void (weight > 1 && repeated.push([name, weight])));
+  repeated.sort((a, b) => b[1] - a[1]);
+  return new Set(repeated.slice(0, room).map(([name]) => name));
 }
 
 /** Counts by host, agent, identity, action and reason. */
@@ -73,14 +77,13 @@ export class Cells {
   }
 
   trim(): void {
-    if (this.all.length <= KEEP.cells) return;
     const hosts = foremost(this.all, HOST, KEEP.hosts);
     const agents = foremost(this.all, AGENT, KEEP.agents);
     for (const cell of this.all) {
       if (hosts?.has(cell[HOST]) === false) cell[HOST] = OTHER;
       if (agents?.has(cell[AGENT]) === false) cell[AGENT] = OTHER;
     }
-    this.#regroup();
+    if (hosts ?? agents) this.#regroup();
     if (this.all.length > KEEP.cells) {
       for (const cell of this.all.sort((a, b) => weightOf(b) - weightOf(a)).slice(KEEP.cells)) cell[HOST] = OTHER;
       this.#regroup();
@@ -98,7 +101,11 @@ export class Cells {
 
   #find(host: string, agent: string, identity: string, action: string, reason: string): Cell | undefined {
     const outcomes = this.#byHost.get(host)?.get(agent);
-    return outcomes?.find((cell) => cell[REASON] === reason && cell[IDENTITY] === identity && cell[ACTION] === action);
+    for (let at = 0; outcomes !== undefined && at < outcomes.length; at++) {
+      const cell = outcomes[at] as Cell;
+      if (cell[REASON] === reason && cell[IDENTITY] === identity && cell[ACTION] === action) return cell;
+    }
+    return undefined;
   }
 
   #insert(cell: Cell): Cell {

@@ -17,7 +17,8 @@ const FRAME = html`<form class="card">
 <noscript>The dashboard needs JavaScript.</noscript>
 </form>
 <main hidden>
-<div data-part="verdict"></div><div data-part="traffic"></div><div data-part="sources"></div><div data-part="findings"></div>
+<div class="lead"><div data-part="mode"></div><div data-part="verdict"></div></div>
+<div data-part="traffic"></div><div data-part="sources"></div><div data-part="findings"></div>
 </main>
 <p id="status" role="status"></p>`;
 
@@ -39,15 +40,14 @@ function limitsOf({ storage, caveat }: ReportResponse, edge: boolean): string | 
   if (storage === "d1") return caveat;
   return edge
     ? "There is no D1 binding named CRAWLVET_DB, so these counts are only what this one isolate has seen, which can be a small part of your traffic."
-    : "These counts are kept in this process's memory. They start again when it does, and leave out other processes.";
+    : "Counted in this process's memory, since it started. Other processes are left out.";
 }
 
 async function verdictPart(call: Call): Promise<Content> {
-  const [status, report] = await Promise.all([call.engine.status(call.context), reportOf(call, 1)]);
-  const { summary } = report;
+  const report = await reportOf(call, 1);
   const limits = limitsOf(report, call.edge);
-  return html`<div class="lead">${modeSwitch(status, summary.warnings.length > 0)}${verdict(summary, "in the last day")}</div>
-${limits && notice(limits, call.edge ? "warning" : "note")}`;
+  const note = limits && (call.edge ? notice(limits) : html`<p class="foot">${limits}</p>`);
+  return verdict(report.summary, "in the last day", note);
 }
 
 async function trafficPart(call: Call, days: number): Promise<Content> {
@@ -67,8 +67,9 @@ const part = (render: (call: Call, days: number) => Promise<Content>): Routes[st
   answer: forWindow(async (call, days) => markup(html`${await render(call, days)}`.markup)),
 });
 
-/** Each part is a request with its own CPU time, so a huge robots.txt cannot take the switch down with it. */
+/** Each part is a request with its own CPU time, so a huge ledger or robots.txt cannot take the switch down with it. */
 export const PARTS: Routes = {
+  "parts/mode": part(async ({ engine, context }) => modeSwitch(await engine.status(context))),
   "parts/verdict": part(verdictPart),
   "parts/traffic": part(trafficPart),
   "parts/sources": part(async ({ engine, context }) =>

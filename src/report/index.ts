@@ -34,7 +34,7 @@ function adminFor(guard: { vet: Vet }, options: AdminOptions): Admin {
  *
  * @example
  * const guard = crawlvet({ trustProxy: ["loopback"] });
- * app.use(guard, honoAdmin(guard, { token: process.env.CRAWLVET_ADMIN_TOKEN }));
+ * app.use(honoAdmin(guard, { token: process.env.CRAWLVET_ADMIN_TOKEN }), guard);
  */
 export function honoAdmin(guard: HonoGuard, options: AdminOptions = {}): MiddlewareHandler {
   const admin = adminFor(guard, options);
@@ -63,7 +63,7 @@ async function textOf(request: NodeRequest & { body?: unknown }): Promise<string
  *
  * @example
  * const guard = crawlvet({ trustProxy: ["loopback"] });
- * app.use(guard, expressAdmin(guard, { token: process.env.CRAWLVET_ADMIN_TOKEN }));
+ * app.use(expressAdmin(guard, { token: process.env.CRAWLVET_ADMIN_TOKEN }), guard);
  */
 export function expressAdmin<Request extends NodeRequest>(
   guard: ExpressGuard<Request>,

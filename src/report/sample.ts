@@ -2,12 +2,12 @@ import { isSearchRefused, type Refusal } from "./counts.ts";
 import { MAX_TEXT } from "./sheet.ts";
 
 /** No agent gets more than a few places, so that one flood cannot push out everything else. */
-const KEEP = { inAll: 20, perAgent: 3, searchEngines: 6 };
+const KEEP = { inAll: 20, perAgent: 3 };
 
 const newestFirst = (a: Refusal, b: Refusal): number => b.time - a.time;
 
 /** The refusals to show: the newest of verified search engines, and then the newest of everyone. */
-export function sampleOf(refusals: readonly Refusal[]): Refusal[] {
+export function sampleOf(refusals: readonly Refusal[], size: number = KEEP.inAll): Refusal[] {
   const sorted = refusals.toReversed().sort(newestFirst);
   const chosen = new Set<Refusal>();
   const choose = (candidates: Refusal[], room: number): void => {
@@ -22,9 +22,9 @@ export function sampleOf(refusals: readonly Refusal[]): Refusal[] {
   };
   choose(
     sorted.filter(({ purpose, identity, action }) => isSearchRefused(purpose, identity, action)),
-    KEEP.searchEngines,
+    size / 3,
   );
-  choose(sorted, KEEP.inAll);
+  choose(sorted, size);
   return [...chosen].sort(newestFirst);
 }
 

@@ -1,4 +1,5 @@
 import { type Counts, ENFORCED, REQUESTS, type SheetData, UNSEEN, VIOLATIONS } from "../counts.ts";
+import { sampleOf } from "../sample.ts";
 import { Tally } from "../tally.ts";
 
 /** By hand, since a schema library would spend a request's whole CPU time on a month of cells. */
@@ -13,7 +14,7 @@ const isCounts = ({ sheets, refusals }: Counts): boolean =>
     Number.isFinite(time + host.length + path.length + userAgent.length),
   );
 
-export const toLine = (tally: Tally): string => `${JSON.stringify(tally)}\n`;
+export const toLine = (counts: Counts): string => `${JSON.stringify(counts)}\n`;
 
 /** The counts in a row's body. A damaged line costs only itself. */
 export function parseBody(body: string, onDamage: () => void): Counts[] {
@@ -33,4 +34,13 @@ export function parseBody(body: string, onDamage: () => void): Counts[] {
 }
 
 /** Many lines as one. */
-export const pack = (parts: readonly Counts[], span?: number): string => toLine(new Tally().absorb(parts, span));
+export const pack = (parts: readonly Counts[]): string => toLine(new Tally().absorb(parts));
+
+/** A report reads some thirty finished rows, so each keeps only a few of its refusals. */
+const FINISHED_SAMPLE = 4;
+
+/** The one line of a finished hour, or of a day. */
+export function packFinished(parts: readonly Counts[], span: number): string {
+  const { sheets, refusals } = new Tally().absorb(parts, span);
+  return toLine({ sheets, refusals: sampleOf(refusals, FINISHED_SAMPLE).reverse() });
+}

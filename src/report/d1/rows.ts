@@ -2,7 +2,7 @@ import { DAY, HOUR, MINUTE } from "../../time.ts";
 import type { Counts } from "../counts.ts";
 import { RETENTION } from "../ledger.ts";
 import { floorTo } from "../tally.ts";
-import { pack, parseBody } from "./body.ts";
+import { pack, packFinished, parseBody } from "./body.ts";
 import { type D1, IS_OURS, type Query, transact } from "./database.ts";
 
 /**
@@ -113,9 +113,14 @@ export class Rows {
         hour.start,
         hour.writes,
         floorTo(hour.start, DAY),
-        pack([...this.#parse(day?.body ?? ""), ...parts], DAY),
+        packFinished([...this.#parse(day?.body ?? ""), ...parts], DAY),
       ],
-      [`UPDATE crawlvet_hours SET closed = 1, body = ?3 WHERE ${unchanged}`, hour.start, hour.writes, pack(parts)],
+      [
+        `UPDATE crawlvet_hours SET closed = 1, body = ?3 WHERE ${unchanged}`,
+        hour.start,
+        hour.writes,
+        packFinished(parts, HOUR),
+      ],
     );
   }
 

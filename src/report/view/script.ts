@@ -9,6 +9,7 @@ export const SCRIPT = `
   const main = document.querySelector("main");
   const tools = document.querySelector("header [role=group]");
   const say = (text) => { document.getElementById("status").textContent = text; };
+  const parts = [...main.querySelectorAll("[data-part]")];
   const turns = {};
   let token = "";
   let days = "1";
@@ -18,7 +19,7 @@ export const SCRIPT = `
     main.hidden = tools.hidden = !open;
     if (open) return;
     token = "";
-    for (const part of main.children) part.replaceChildren();
+    for (const part of parts) part.replaceChildren();
     form.elements[0].focus();
   }
 
@@ -31,20 +32,32 @@ export const SCRIPT = `
     throw new Error(problem.detail ?? "The server answered " + response.status + ".");
   }
 
+  // The other parts still work, and an empty space would read as "no warnings".
+  function failedPart(error) {
+    const notice = Object.assign(document.createElement("p"), { className: "notice warning" });
+    notice.textContent = "This part could not be loaded. " + error.message + " Update tries again.";
+    return notice.outerHTML;
+  }
+
   async function load(name) {
     const turn = (turns[name] = {});
-    const markup = await (await ask("parts/" + name + "?days=" + days)).text();
+    const markup = await ask("parts/" + name + "?days=" + days).then((response) => response.text(), failedPart);
     if (turn !== turns[name] || token === "") return;
     const focused = document.activeElement.id;
     main.querySelector("[data-part=" + name + "]").innerHTML = markup;
     document.getElementById(focused)?.focus({ preventScroll: true });
   }
 
-  const loadAll = () => Promise.all([...main.children].map((part) => load(part.dataset.part)));
+  const loadAll = () => Promise.all(parts.map((part) => load(part.dataset.part)));
+
+  function mayEnforce() {
+    const warnings = [...main.querySelectorAll("[data-part=verdict] .warning")].map((one) => one.textContent);
+    return confirm([...warnings, "Start turning requests away?"].join("\\n\\n"));
+  }
 
   async function setMode(mode) {
     const status = await (await ask("api/mode", "PUT", { mode })).json();
-    await load("verdict");
+    await load("mode");
     say((status.mode === "enforce" ? "Enforcing." : "Logging only.") + " Other instances follow within 90 seconds.");
   }
 
@@ -95,7 +108,7 @@ export const SCRIPT = `
     else if (id === "update") run(loadAll);
     else if (dataset.days) run(() => ((days = dataset.days), load("traffic")));
     else if ("refresh" in dataset) run(() => refresh(dataset.refresh || undefined));
-    else if ("mode" in dataset && (!dataset.confirm || confirm(dataset.confirm))) run(() => setMode(dataset.mode || null));
+    else if (dataset.mode && (dataset.mode === "log" || mayEnforce())) run(() => setMode(id === "reset" ? null : dataset.mode));
   });
 })();
 `;

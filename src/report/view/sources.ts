@@ -6,6 +6,7 @@ import { type Content, type Html, html } from "./html.ts";
 const UNITS = { list: ["entry", "entries"], keys: ["key", "keys"], robots: ["byte", "bytes"] } as const;
 
 const sizeOf = (kind: SourceStatus["kind"], size: number): string => plural(size, UNITS[kind][0], UNITS[kind][1]);
+const nameOf = (url: string): string => (url.startsWith("http") ? url.replace("https://", "") : `robots.txt (${url})`);
 const needsALook = ({ error, held, dropped }: SourceStatus): boolean => Boolean(error || held || dropped);
 
 function stateOf(source: SourceStatus, now: number): Content {
@@ -22,7 +23,7 @@ function stateOf(source: SourceStatus, now: number): Content {
 /** Every list, key directory and robots.txt, those in trouble first. */
 export function sources(all: readonly SourceStatus[], now: number): Html {
   const columns: Column<SourceStatus>[] = [
-    { title: "Source", cell: ({ url }) => html`<code>${url.replace(/^https:\/\//, "")}</code>` },
+    { title: "Source", cell: ({ url }) => html`<code>${nameOf(url)}</code>` },
     { title: "State", cell: (source) => stateOf(source, now) },
     { title: "Size", numeric: true, cell: ({ kind, size }) => (size === undefined ? "–" : sizeOf(kind, size)) },
     { title: "Fetched", numeric: true, cell: ({ fetchedAt }) => (fetchedAt ? ago(fetchedAt, now) : "–") },

@@ -28,6 +28,7 @@ ul { padding: 0; list-style: none; }
 code { font: .875em ui-monospace, monospace; }
 small { display: block; color: var(--dim); font-size: .8125rem; font-weight: 400; }
 main, [data-part], .pair, .lead { display: grid; gap: 1rem; grid-template-columns: minmax(0, 1fr); }
+code + .dim { display: inline-block; margin-inline: .35rem; font-size: .8125rem; }
 .dim, .zero { color: var(--dim); font-weight: 400; }
 .strong { font-weight: 600; }
 .good { color: var(--good); }
@@ -100,20 +101,25 @@ form input { min-width: 0; border: 1px solid var(--dim); border-radius: .5rem; b
   .pair { grid-template-columns: repeat(2, minmax(0, 1fr)); }
   .lead { grid-template-columns: minmax(0, 1fr) minmax(0, 2.2fr); }
   .of-4 tbody th { width: 23%; }
+  .of-5 tbody th { width: 36%; }
+  .of-7 .n, .of-6 .n { width: 12%; }
   .of-4 td:nth-child(3) { width: 25%; }
 }
 @media (max-width: 45.99rem) {
   body { padding-inline: .75rem; }
+  body > header { justify-content: space-between; padding: .75rem 0; }
+  body > header p { flex-basis: 100%; order: 1; }
   .card { padding: 1rem; }
   .table:not(.of-2) thead { position: absolute; clip-path: inset(50%); width: 1px; height: 1px; overflow: hidden; }
-  .table:not(.of-2) tbody tr { display: grid; grid-template-columns: repeat(5, auto); gap: .2rem .4rem; padding: .6rem 0; }
+  .table:not(.of-2) tbody tr { display: grid; grid-template-columns: repeat(5, auto); gap: .2rem; padding: .6rem 0; }
   .table:not(.of-2):has(.more input:not(:checked)) .extra { display: none; }
   .table:not(.of-2) tbody tr > * { padding: 0; text-align: left; }
   .table:not(.of-2) tbody tr > :not(.n) { grid-column: 1 / -1; }
   .table.of-7 tbody tr > th:first-child { grid-column: 1 / 4; }
   .table.of-7 tbody tr > td:nth-child(2) { grid-column: 4 / -1; text-align: right; }
   .table:not(.of-2) td.n::before { content: attr(data-title); display: block; color: var(--dim); font-size: .6875rem; }
-  .table.of-4 td.n::before { display: none; }
+  .table.of-4 td.n::before, .table.of-5 td.n:last-child::before { display: none; }
+  .table.table.of-5 tbody tr { grid-template-columns: 1fr 1fr auto; align-items: end; }
   .of-4 td.n { color: var(--dim); font-size: .8125rem; }
   .of-4 th small, .of-4 td.n small { display: inline; margin-left: .5rem; }
 }

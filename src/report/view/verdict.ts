@@ -2,7 +2,7 @@ import type { ModeStatus } from "../../mode.ts";
 import type { Summary } from "../summary.ts";
 import { card, figure, notice } from "./blocks.ts";
 import { number, plural, share } from "./format.ts";
-import { type Html, html } from "./html.ts";
+import { type Content, type Html, html } from "./html.ts";
 
 const REASONS = [
   ["disallowed", "disallowed by robots.txt"],
@@ -12,7 +12,7 @@ const REASONS = [
 ] as const;
 
 /** What enforcing costs, with the reasons to hold back. `when` ends the heading. */
-export function verdict({ totals, reasons, warnings }: Summary, when: string): Html {
+export function verdict({ totals, reasons, warnings }: Summary, when: string, note?: Content): Html {
   const { refused, enforced, requests } = totals;
   const parts = REASONS.map(([code, label]) => {
     const count = reasons.find(({ reason }) => reason === code)?.refused ?? 0;
@@ -24,21 +24,20 @@ export function verdict({ totals, reasons, warnings }: Summary, when: string): H
   return card(`What enforcing ${allSent ? "" : "would have "}refused ${when}`, [
     html`<p class="headline"><b>${number(refused)}</b> ${outOf}${someSent}</p><ul class="reasons">${parts}</ul>`,
     warnings.map(({ message }) => notice(message)),
+    note,
   ]);
 }
 
-/** The switch asks again before it enforces, and more gravely where there are warnings. */
-export function modeSwitch({ mode, configured, stored }: ModeStatus, warned: boolean): Html {
+export function modeSwitch({ mode, configured, stored }: ModeStatus): Html {
   const enforcing = mode === "enforce";
-  const question = `${warned ? "There are warnings about what would be refused. " : ""}Start refusing these requests?`;
   const overriding =
     stored !== null &&
     stored !== configured &&
-    html`<p class="foot">Set here, over the configured “${configured}”. <button type="button" id="reset" class="link" data-mode="">Go back to that</button></p>`;
+    html`<p class="foot">Set here, over the configured “${configured}”. <button type="button" id="reset" class="link" data-mode="${configured}">Go back to that</button></p>`;
   return card(
     "Mode",
     html`<p class="headline"><b>${enforcing ? "Enforcing" : "Logging only"}</b></p>
 <p class="dim">${enforcing ? "Spoofers and disallowed requests are turned away." : "Every request is judged, and none is turned away."}</p>
-<button type="button" id="switch" role="switch" aria-checked="${String(enforcing)}" data-mode="${enforcing ? "log" : "enforce"}" data-confirm="${!enforcing && question}"><i></i>Enforce</button>${overriding}`,
+<button type="button" id="switch" role="switch" aria-checked="${String(enforcing)}" data-mode="${enforcing ? "log" : "enforce"}"><i></i>Enforce</button>${overriding}`,
   );
 }
