@@ -11,8 +11,7 @@ import { addressOf, standInFeeds } from "../demo/vendors.ts";
 import { fileStore } from "../src/adapters/file-store.ts";
 import { createVet } from "../src/index.ts";
 import { number } from "../src/report/view/format.ts";
-
-type Row = { name: string; value: string; target?: string; met?: boolean };
+import { median, type Row } from "./measure.ts";
 
 const START = Date.UTC(2027, 0, 4);
 const ROBOTS = `User-agent: *\nDisallow: /admin/\nDisallow: /*?sort=\nCrawl-delay: 1\n
@@ -114,7 +113,7 @@ async function timed(args: string[], input: Iterable<string> = []) {
 async function medianMs(args: string[]): Promise<string> {
   const times: number[] = [];
   while (times.length < 7) times.push((await timed(args)).ms);
-  return `${Math.round(times.sort((a, b) => a - b)[3] as number)} ms`;
+  return `${Math.round(median(times))} ms`;
 }
 
 function largeRobots(): string {

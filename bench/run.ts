@@ -13,6 +13,8 @@ const SUITES: Record<string, () => Promise<Row[]>> = {
   express: async () => (await import("./throughput.ts")).benchExpress(),
   worker: async () => (await import("./throughput.ts")).benchWorker(),
   cold: async () => (await import("./cold.ts")).benchColdStart(),
+  dashboard: async () => (await import("./dashboard.ts")).benchDashboard(),
+  cli: async () => (await import("./replay.ts")).benchReplay(),
   footprint: async () => (await import("./footprint.ts")).benchFootprint(),
 };
 

@@ -84,18 +84,18 @@ export async function gather(
   const agent = known ?? (stranger && agentFor(stranger, rules?.policy, settings));
   if (agent === undefined) return undefined;
 
-  const peer = parseAddress(request.ip);
   const facts: Facts = {
     agent,
     stranger: known === undefined,
     userAgent: lead.userAgent,
     method,
     target,
-    address: proxies === undefined ? peer : proxies.clientOf(peer, headers.get("x-forwarded-for")),
+    address: proxies.clientOf(parseAddress(request.ip), headers),
     asn: agent.asns.length > 0 ? request.asn : undefined,
     book,
     dns: undefined,
     signedBy: signer?.directory,
+    recorded: undefined,
     rules,
     versions: site?.history.versions ?? NO_VERSIONS,
     earlyBy: 0,

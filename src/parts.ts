@@ -31,6 +31,8 @@ export interface Platform {
   resolver?: Resolver | undefined;
   /** Used where the options name no robots.txt. */
   robots?: RobotsOrigin | RobotsPerHost | undefined;
+  /** Whether a warning on this topic is worth giving. */
+  warnsOf?: (topic: string) => boolean;
   /** Writes the default log. */
   log?: (line: string) => void;
   /** What to tell an owner whose requests all seem to come from a proxy. */
@@ -42,7 +44,7 @@ export interface Parts extends Outside {
   agents: readonly Agent[];
   identifier: Identifier;
   settings: Settings;
-  proxies: Proxies | undefined;
+  proxies: Proxies;
   addressAdvice: string;
   log: (line: string) => void;
   mode: ModeSwitch;
@@ -58,7 +60,7 @@ export function assemble(options: VetOptions, platform: Platform): Parts {
   const { now = () => Date.now(), onWarning = (message) => console.warn(message), fetch: given } = options;
   // Never called as a method: workerd throws "Illegal invocation" if its own fetch is.
   const send: Fetch = (url, init) => (given ?? fetch)(url, init);
-  const warn = warnOnce(now, onWarning);
+  const warn = warnOnce(now, (message, topic) => (platform.warnsOf?.(topic) ?? true) && onWarning(message));
   const memory = memoryStore();
   const records = new Records(() => options.store ?? platform.store ?? memory, warn);
   const outside: Outside = { records, checks: new Checks(records), fetch: send, now, warn };
@@ -73,7 +75,7 @@ export function assemble(options: VetOptions, platform: Platform): Parts {
     agents,
     identifier: agents === AGENTS ? catalogue : new Identifier(agents),
     settings: settingsOf(options),
-    proxies: options.trustProxy ? trustProxies(options.trustProxy) : undefined,
+    proxies: trustProxies(options.trustProxy || []),
     addressAdvice: platform.addressAdvice ?? 'List the proxies in front of this app in the option "trustProxy".',
     log: platform.log ?? ((line) => console.log(line)),
     mode: new ModeSwitch(records, () => platform.mode ?? options.mode ?? "log"),

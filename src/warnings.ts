@@ -19,13 +19,13 @@ export function messageOf(error: unknown): string {
 }
 
 /** Says each kind of trouble once a day, however many requests meet it. */
-export function warnOnce(now: () => number, say: (message: string) => unknown): Warn {
+export function warnOnce(now: () => number, say: (message: string, topic: string) => unknown): Warn {
   const said = new Map<string, number>();
   return (topic, message) => {
     const time = now();
     if (Math.abs(time - (said.get(topic) ?? Number.NEGATIVE_INFINITY)) < DAY) return;
     said.set(topic, time);
     // A hook that fails has nowhere to be reported.
-    (async () => say(`crawlvet: ${printable(message)}`))().catch(() => undefined);
+    (async () => say(`crawlvet: ${printable(message)}`, topic))().catch(() => undefined);
   };
 }

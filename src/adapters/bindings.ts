@@ -74,9 +74,23 @@ export const contextOf = (env: unknown, ctx: ExecutionContext | undefined): Cont
 /** With Pseudo IPv4 set to overwrite, an IPv6 client shows as 240.0.0.0/4. Only then is the other header Cloudflare's. */
 const PSEUDO_IPV4 = /^(?:24\d|25[0-5])\./;
 
-/** What Cloudflare says of the client. */
-export function edgeClient(request: Request): Pick<VetRequest, "ip" | "asn"> {
-  const { headers, cf } = request as Request & { cf?: { asn?: number } };
-  const ip = headers.get("cf-connecting-ip");
-  return { ip: ip !== null && PSEUDO_IPV4.test(ip) ? headers.get("cf-connecting-ipv6") : ip, asn: cf?.asn };
+/** A request, with what Cloudflare says of its client. */
+export class EdgeRequest implements VetRequest {
+  readonly method: string;
+  readonly url: string;
+  readonly headers: Headers;
+  readonly ip: string | null;
+  readonly #request: Request & { cf?: { asn?: number } };
+
+  constructor(request: Request) {
+    ({ method: this.method, url: this.url, headers: this.headers } = request);
+    const ip = this.headers.get("cf-connecting-ip");
+    this.ip = ip !== null && PSEUDO_IPV4.test(ip) ? this.headers.get("cf-connecting-ipv6") : ip;
+    this.#request = request;
+  }
+
+  /** Read only when needed, since the first look at `cf` has workerd parse all of it. */
+  get asn(): number | undefined {
+    return this.#request.cf?.asn;
+  }
 }

@@ -3,7 +3,8 @@ import { type Decision, isRefused } from "../decision.ts";
 import type { Lead, VetRequest } from "../gather.ts";
 import type { Vet } from "../vet.ts";
 import type { Context } from "../waiting.ts";
-import { contextOf, EdgeEngine, edgeClient, onWorkers, type Scheduled } from "./bindings.ts";
+import { contextOf, EdgeEngine, EdgeRequest, onWorkers, type Scheduled } from "./bindings.ts";
+import { rehearse } from "./rehearsal.ts";
 import { asksForRobots, localRobots } from "./robots-response.ts";
 import { checkMiddlewareOptions, type MiddlewareOptions, peerOf, ServerEngine, type Socket } from "./server.ts";
 
@@ -55,12 +56,16 @@ export function crawlvet(options: HonoOptions = {}): HonoGuard {
   const { clientIp, clientAsn } = options;
   const engine = onWorkers() ? new EdgeEngine(options) : new ServerEngine(options);
   const edge = engine instanceof EdgeEngine ? engine : undefined;
+  if (edge) rehearse(edge.parts);
   const servesRobots = engine.parts.sites.local !== undefined;
 
   function requestOf(c: HonoContext, signed = false): VetRequest {
     const { raw } = c.req;
+    if (edge && !clientIp && !clientAsn) return new EdgeRequest(raw);
     const { method, url, headers } = raw;
-    const peer = edge ? edgeClient(raw) : { ip: peerOf((c.env as NodeEnv | undefined)?.incoming?.socket) };
+    const peer = edge
+      ? new EdgeRequest(raw)
+      : { ip: peerOf((c.env as NodeEnv | undefined)?.incoming?.socket), asn: undefined };
     return {
       method,
       url: signed && engine instanceof ServerEngine ? engine.publicUrl(url, peer.ip ?? undefined, headers) : url,

@@ -10,16 +10,16 @@ export type NodeRequest = IncomingMessage & { originalUrl?: string };
 const HOST = /^(?:[a-z0-9._-]+|\[[0-9a-f:.]+\])(?::\d{1,5})?$/i;
 const PLAIN_HOST = /^(?!.*xn--)[a-z0-9.-]*\.[a-z]+$/;
 
-export function urlOf(request: NodeRequest): string {
-  const { host = "" } = request.headers;
-  const scheme = (request.socket as TLSSocket).encrypted ? "https" : "http";
-  const origin =
-    PLAIN_HOST.test(host) || (HOST.test(host) && URL.canParse(`http://${host}`)) ? host : "unknown.invalid";
-  // `originalUrl` keeps the mount prefix. A target may be a whole URL, or `*`.
-  const target = request.originalUrl ?? request.url ?? "/";
+/** The URL of a request, from its Host header and its target, which may be a whole URL or `*`. */
+export function urlFrom(scheme: string, host: string, target: string): string {
+  const known = PLAIN_HOST.test(host) || (HOST.test(host) && URL.canParse(`http://${host}`));
   const path = target.startsWith("/") ? target : target.replace(/^(?:[a-z]+:\/\/[^/?#]*)?\/?/i, "/");
-  return `${scheme}://${origin}${path}`;
+  return `${scheme}://${known ? host : "unknown.invalid"}${path}`;
 }
+
+/** `originalUrl` keeps the prefix that a middleware is mounted under. */
+export const urlOf = ({ socket, headers, originalUrl, url = "/" }: NodeRequest): string =>
+  urlFrom((socket as TLSSocket).encrypted ? "https" : "http", headers.host ?? "", originalUrl ?? url);
 
 export function headersOf({ headers }: IncomingMessage): VetRequest["headers"] {
   return {

@@ -64,6 +64,6 @@ export class ServerEngine extends Engine {
   /** Signatures cover the public URL, which is HTTPS where a trusted proxy says that it ended the TLS. */
   publicUrl(url: string, peer: string | undefined, headers: VetRequest["headers"]): string {
     if (!url.startsWith("http:") || !headers.get("x-forwarded-proto")?.startsWith("https")) return url;
-    return this.#behindProxy || this.parts.proxies?.trusts(parseAddress(peer)) ? `https${url.slice(4)}` : url;
+    return this.#behindProxy || this.parts.proxies.trusts(parseAddress(peer)) ? `https${url.slice(4)}` : url;
   }
 }

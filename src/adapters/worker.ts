@@ -1,14 +1,15 @@
 import * as v from "valibot";
 import { isRefused } from "../decision.ts";
 import { checkOptions, httpUrl, type VetOptions } from "../options.ts";
+import { assemble } from "../parts.ts";
 import { type Assets, KEPT_HEADER } from "../refresh/robots-sources.ts";
 import { Admin, type AdminEnv, asksForAdmin } from "../report/admin.ts";
 import { isHtml, toByteString } from "../robots/bytes.ts";
-import { addedRanges, agentsWith } from "../setup.ts";
 import { type Context, within } from "../waiting.ts";
 import { messageOf } from "../warnings.ts";
-import { contextOf, EdgeEngine, type Env, type ExecutionContext, edgeClient, type Scheduled } from "./bindings.ts";
+import { contextOf, EdgeEngine, EdgeRequest, type Env, type ExecutionContext, type Scheduled } from "./bindings.ts";
 import { assetsOrigin, type Origin, routeOrigin, upstreamOrigin, type WorkerFetch, withVerdict } from "./origin.ts";
+import { rehearse } from "./rehearsal.ts";
 import { asksForRobots, localRobots, robotsResponse } from "./robots-response.ts";
 
 export { CrawlDelayClock } from "./durable-clock.ts";
@@ -105,7 +106,8 @@ async function serveRobots(running: Running, request: Request, context: Context)
  */
 export function createWorker(options: WorkerOptions = {}): Worker {
   checkOptions(options, { upstream: v.optional(httpUrl) });
-  addedRanges(agentsWith(options.agents), options.ranges);
+  // The real parts wait for the bindings. These show the mistakes in the options that only putting them together does.
+  rehearse(assemble(options, {}));
   let running: Running | undefined;
 
   function runningIn(env: unknown): Running {
@@ -118,19 +120,19 @@ export function createWorker(options: WorkerOptions = {}): Worker {
     async fetch(request, env, ctx) {
       const running = runningIn(env);
       const { engine, admin, origin, secret } = running;
-      const { method, url, headers } = request;
+      const { url, headers } = request;
       if (asksForAdmin(url)) {
-        const read = () => ({ method, url, headers, ...edgeClient(request), text: () => request.text() });
+        const read = () => ({ ...new EdgeRequest(request), text: () => request.text() });
         const answer = await admin.answer(read, contextOf(env, ctx));
         if (answer !== undefined) return answer;
       }
       const lead = engine.screen(headers.get("user-agent"), headers.has("signature-agent"));
       const decision = lead
-        ? await engine.judge(lead, { method, url, headers, ...edgeClient(request) }, contextOf(env, ctx))
+        ? await engine.judge(lead, new EdgeRequest(request), contextOf(env, ctx))
         : engine.unclaimed;
       if (isRefused(decision)) return engine.refuse(decision);
       const onward = withVerdict(request, decision, secret);
-      if (asksForRobots(method, url)) return serveRobots(running, onward, contextOf(env, ctx));
+      if (asksForRobots(request.method, url)) return serveRobots(running, onward, contextOf(env, ctx));
       try {
         return await origin.send(onward);
       } catch (error) {

@@ -78,12 +78,13 @@ export async function openEngine(flags: EngineFlags, io: Io, site?: string): Pro
     fetch: flags.offline ? () => Promise.reject(new Error("offline")) : io.fetch,
     reverseDns: flags.offline ? false : (config.reverseDns ?? io.resolver ?? systemResolver()),
     now: io.now,
-    onWarning(message) {
-      // The commands say which lists they lacked, and only where that mattered.
-      if (!/could not (?:be )?fetch/.test(message)) say(io.stderr, [message]);
-    },
+    onWarning: (message) => say(io.stderr, [message]),
   };
-  const engine = new Engine(options, { robots: { url: "local", local: true, read: async () => data } });
+  const engine = new Engine(options, {
+    robots: { url: "local", local: true, read: async () => data },
+    // The commands say which lists they lacked, and only where that mattered.
+    warnsOf: (topic) => topic !== "refresh" && !topic.startsWith("list:"),
+  });
   const local = engine.parts.sites.local;
   await local?.slot.recheck();
   return { engine, rules: local?.rules(io.now()) as Rules, robots: place };

@@ -67,8 +67,7 @@ export const WINDOWS = [1, 7, 30];
 
 export async function statusOf({ engine, request, context }: Call): Promise<StatusResponse> {
   const { proxies, now } = engine.parts;
-  const peer = parseAddress(request.ip);
-  const address = proxies === undefined ? peer : proxies.clientOf(peer, request.headers.get("x-forwarded-for"));
+  const address = proxies.clientOf(parseAddress(request.ip), request.headers);
   const client = { ip: address?.text ?? null, doubt: addressDoubt(address) };
   return { ...(await engine.status(context)), now: now(), client };
 }

@@ -42,6 +42,8 @@ export interface Claim {
   dns: DnsAnswer | undefined;
   /** The directory whose key signed the request. */
   signedBy: string | undefined;
+  /** For a replayed event, what was found at the time, which today's lists cannot better. */
+  recorded: Finding | undefined;
   now: number;
 }
 
@@ -112,6 +114,8 @@ const listDecides = ({ lists }: Agent): boolean => lists.length > 0 && !lists.so
 /** Weighs a claim. "Could not verify" is never "spoofed". */
 export function establish(claim: Claim): Finding {
   const { agent, address, book, now } = claim;
+  // Ranges that the owner has added since do still count.
+  if (claim.recorded && !(address && book.added && findRange(book.added, address.key))) return claim.recorded;
   const proof = proofOf(claim);
   const evidence = proof ?? {};
   if (address !== undefined) evidence.ip = address.text;

@@ -15,7 +15,7 @@ const withoutPort = (hop: string): string =>
 export interface Proxies {
   trusts(peer: Address | undefined): boolean;
   /** Walks `X-Forwarded-For` from the right for as long as each hop is trusted. */
-  clientOf(peer: Address | undefined, forwardedFor: string | null): Address | undefined;
+  clientOf(peer: Address | undefined, headers: Pick<Headers, "get">): Address | undefined;
 }
 
 export function trustProxies(trusted: readonly string[]): Proxies {
@@ -24,9 +24,11 @@ export function trustProxies(trusted: readonly string[]): Proxies {
     peer !== undefined && findRange(ranges, peer.key) !== undefined;
   return {
     trusts,
-    clientOf(peer, forwardedFor) {
+    clientOf(peer, headers) {
+      if (!trusts(peer)) return peer;
+      const forwardedFor = headers.get("x-forwarded-for");
       const hops = forwardedFor ? forwardedFor.split(",") : [];
-      let client = peer;
+      let client: Address | undefined = peer;
       // Anyone's Worker has a Cloudflare address and writes what it likes, so only the nearest such hop is believed.
       let crossedCloudflare = false;
       while (hops.length > 0 && trusts(client)) {

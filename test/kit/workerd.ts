@@ -84,6 +84,7 @@ export async function startWorker(world, env = {}, more = {}) {
   onTestFinished(() => miniflare.dispose());
   const scheduled = async (options) => (await miniflare.getWorker()).scheduled(options);
   const worker = drive(world, (url, init) => miniflare.dispatchFetch(url, init), scheduled);
-  await worker.sync();
+  // Another script has no shim to talk to.
+  if (more.script === undefined) await worker.sync();
   return Object.assign(worker, { miniflare });
 }

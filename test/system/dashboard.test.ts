@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { expressAdmin } from "../../src/report/index.ts";
+import { expressAdmin } from "../../src/report/express.ts";
 import { renderReport } from "../../src/report/page.ts";
 import { lintRobots } from "../../src/robots/lint/index.ts";
 import { listen, startExpress } from "../kit/servers.ts";

@@ -53,7 +53,7 @@ export class Caveats {
   readonly #found = new Map<Code, { claims: number; books: Map<Agent, Book> }>();
 
   add(judged: Judged): void {
-    const code = judged.recorded ? undefined : caveatOn(judged);
+    const code = judged.facts.recorded ? undefined : caveatOn(judged);
     if (code === undefined) return;
     const found = this.#found.get(code) ?? { claims: 0, books: new Map() };
     found.claims++;

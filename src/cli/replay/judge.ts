@@ -1,7 +1,6 @@
 import type { Agent } from "../../../agents/agent.ts";
-import { type NodeRequest, urlOf } from "../../adapters/node-http.ts";
+import { urlFrom } from "../../adapters/node-http.ts";
 import { agentFor, decide, type Facts, isRead } from "../../decide.ts";
-import type { Decision } from "../../decision.ts";
 import { type Book, EMPTY_BOOK } from "../../refresh/lists.ts";
 import { detached } from "../../report/counts.ts";
 import { parseTarget } from "../../target.ts";
@@ -9,15 +8,12 @@ import { parseAddress } from "../../verify/address.ts";
 import type { Setup } from "../engine.ts";
 import type { Hit } from "../logs/entry.ts";
 import { type Paced, PaceQueue } from "./queue.ts";
-import { restore, standInFor } from "./recorded.ts";
 
 export interface Judged extends Paced {
   book: Book;
-  recorded: Hit["recorded"];
 }
 
 const NO_VERSIONS: Facts["versions"] = [];
-const HTTPS = { encrypted: true };
 const MAX_REMEMBERED = 1000;
 const MAX_KEY_LENGTH = 512;
 
@@ -37,9 +33,6 @@ function remembering<Value>(work: (key: string) => Value): (key: string) => Valu
   };
 }
 
-const urlFor = (host: string | undefined, url: string): string =>
-  urlOf({ headers: { host }, socket: HTTPS, url } as unknown as NodeRequest);
-
 /** Decides logged requests as the middleware would have, at the time of each, with no waiting and no lookups. */
 export class Judge {
   /** Claimed requests that were left out for being another host's. */
@@ -49,11 +42,11 @@ export class Judge {
   readonly #onJudged: (judged: Judged) => void;
   readonly #byToken: ReadonlyMap<string, Agent>;
   readonly #addressOf = remembering(parseAddress);
-  readonly #originOf = remembering((host) => urlFor(host, "/").slice(0, -1));
+  readonly #originOf = remembering((host) => urlFrom("https", host, "/").slice(0, -1));
   readonly #claimOf = remembering((userAgent) => this.#claimIn(userAgent));
   readonly #queue = new PaceQueue<Judged>((judged, earlyBy) => {
     judged.facts.earlyBy = earlyBy;
-    if (earlyBy > 0) judged.decision = this.#decide(judged.facts, judged.recorded);
+    if (earlyBy > 0) judged.decision = decide(judged.facts, this.#setup.engine.parts.settings);
     this.#onJudged(judged);
   });
 
@@ -73,33 +66,34 @@ export class Judge {
     if (claim?.agent === undefined || (claim.stranger && !isRead(method))) return;
 
     const host = hit.host ?? this.#host ?? "";
-    const target = parseTarget(hit.target[0] === "/" ? this.#originOf(host) + hit.target : urlFor(host, hit.target));
+    const target = parseTarget(
+      hit.target[0] === "/" ? this.#originOf(host) + hit.target : urlFrom("https", host, hit.target),
+    );
     if (this.#host !== undefined && target.host !== this.#host) {
       this.otherHosts++;
       return;
     }
-    const { lists, proxies } = this.#setup.engine.parts;
+    const { lists, proxies, settings } = this.#setup.engine.parts;
     const book = claim.stranger ? EMPTY_BOOK : lists.bookFor(claim.agent);
-    const peer = this.#addressOf(hit.ip ?? "");
     const facts: Facts = {
       agent: claim.agent,
       stranger: claim.stranger,
       userAgent,
       method,
       target,
-      address: proxies === undefined ? peer : proxies.clientOf(peer, hit.forwardedFor ?? null),
+      address: proxies.clientOf(this.#addressOf(hit.ip ?? ""), { get: () => hit.forwardedFor ?? null }),
       asn: hit.asn,
       book,
       dns: undefined,
       signedBy: undefined,
+      recorded,
       rules: this.#setup.rules,
       versions: NO_VERSIONS,
       earlyBy: 0,
       mode: "log",
       now: hit.time,
     };
-    if (recorded) standInFor(recorded, facts);
-    const judged = { decision: this.#decide(facts, recorded), facts, tick: hit.tick, book, recorded };
+    const judged = { decision: decide(facts, settings), facts, tick: hit.tick, book };
     if (judged.decision.crawlDelay === undefined) this.#onJudged(judged);
     else this.#queue.add(judged, length);
   }
@@ -115,11 +109,5 @@ export class Judge {
     if (who === undefined) return undefined;
     if ("token" in who) return { agent: who, stranger: false };
     return { agent: agentFor(who, rules.policy, engine.parts.settings), stranger: true };
-  }
-
-  #decide(facts: Facts, recorded: Hit["recorded"]): Decision {
-    const decision = decide(facts, this.#setup.engine.parts.settings);
-    if (recorded) restore(recorded, decision);
-    return decision;
   }
 }

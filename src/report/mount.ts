@@ -1,0 +1,19 @@
+import * as v from "valibot";
+import { EdgeEngine } from "../adapters/bindings.ts";
+import { Engine, type Vet } from "../vet.ts";
+import { Admin } from "./admin.ts";
+
+export interface AdminOptions {
+  /** At least 16 characters. With none, the routes do not exist. On Workers it defaults to `CRAWLVET_ADMIN_TOKEN`. */
+  token?: string | undefined;
+}
+
+const OPTIONS = v.strictObject({ token: v.optional(v.unknown()) });
+
+export function adminFor(guard: { vet: Vet }, options: AdminOptions): Admin {
+  const engine = guard?.vet;
+  if (!(engine instanceof Engine))
+    throw new TypeError("crawlvet: the first argument must be what crawlvet() returned.");
+  if (!v.is(OPTIONS, options)) throw new TypeError("crawlvet: the admin options must be { token }.");
+  return new Admin(engine, { token: options.token, edge: engine instanceof EdgeEngine });
+}

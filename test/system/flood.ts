@@ -1,0 +1,76 @@
+import { crawlvet } from "../../src/adapters/express.ts";
+import { createWorker } from "../../src/adapters/worker.ts";
+import { expressAdmin } from "../../src/report/express.ts";
+import { createWorld, DAY, floodRequest } from "../kit/world.ts";
+
+// Run with --expose-gc. Hands a million requests, over one simulated day, straight to a handler, and prints what they cost.
+
+const REQUESTS = 1_000_000;
+const ROBOTS = "User-agent: *\nCrawl-delay: 1\nDisallow: /private";
+const TOKEN = "a-token-that-is-long-enough";
+const world = createWorld();
+world.time = Date.UTC(2027, 0, 5);
+const options = world.options({ onDecision() {}, holdOtherBots: true, reverseDns: async () => [] });
+
+function worker() {
+  const fetch = async (input) => {
+    if (typeof input !== "string") return { status: 200 };
+    return input.endsWith("/robots.txt") ? new Response(`${ROBOTS}\nDisallow: /${input}`) : world.fetch(input);
+  };
+  const { fetch: handle, scheduled } = createWorker({ ...options, fetch });
+  const env = { CRAWLVET_ADMIN_TOKEN: TOKEN };
+  const ctx = { waitUntil() {} };
+  return {
+    cron: () => scheduled({}, env, ctx),
+    async send({ host, path, who, ip }) {
+      const headers = new Map([
+        ["user-agent", who],
+        ["cf-connecting-ip", ip],
+      ]);
+      const request = {
+        method: "GET",
+        url: `https://${host}${path}`,
+        headers: { get: (name) => headers.get(name) ?? null, has: (name) => headers.has(name) },
+      };
+      return (await handle(request, env, ctx)).status;
+    },
+  };
+}
+
+function express() {
+  const guard = crawlvet({ ...options, robots: ROBOTS, trustProxy: false, schedule: false });
+  expressAdmin(guard, { token: TOKEN });
+  return {
+    cron: () => guard.vet.refresh(),
+    send: ({ host, path, who, ip }) =>
+      new Promise((resolve) => {
+        const response = { locals: {}, setHeader() {}, end: () => resolve(response.statusCode) };
+        guard(
+          { method: "GET", url: path, headers: { host, "user-agent": who }, socket: { remoteAddress: ip } },
+          response,
+          () => resolve(200),
+        );
+      }),
+  };
+}
+
+const site = { worker, express }[process.argv[2]]();
+const statuses = new Set();
+const heaps = [];
+for (let count = 0; count < REQUESTS; count++) {
+  if (count % Math.ceil(REQUESTS / 288) === 0) await site.cron();
+  statuses.add(await site.send(floodRequest(count)));
+  world.advance(DAY / REQUESTS);
+  if (count % 1000 === 0) {
+    world.reads.length = world.fetched.length = 0;
+    await new Promise(setImmediate);
+  }
+  if ((count + 1) % (REQUESTS / 4) === 0) {
+    globalThis.gc();
+    heaps.push(process.memoryUsage().heapUsed / 1e6);
+  }
+}
+console.log(
+  JSON.stringify({ statuses: [...statuses].sort(), heaps, writes: world.writes.length, warnings: world.warnings }),
+);
+process.exit();
