@@ -18,7 +18,7 @@ import type { Outside } from "./refresh/slot.ts";
 import { addedRanges, agentsWith, settingsOf } from "./setup.ts";
 import { memoryStore, type Store } from "./store.ts";
 import { dnsOverHttps } from "./verify/dns-over-https.ts";
-import { type Proxies, trustProxies } from "./verify/proxies.ts";
+import { Proxies } from "./verify/proxies.ts";
 import { type Resolver, ReverseDns } from "./verify/reverse-dns.ts";
 import { warnOnce } from "./warnings.ts";
 
@@ -75,7 +75,7 @@ export function assemble(options: VetOptions, platform: Platform): Parts {
     agents,
     identifier: agents === AGENTS ? catalogue : new Identifier(agents),
     settings: settingsOf(options),
-    proxies: trustProxies(options.trustProxy || []),
+    proxies: new Proxies(options.trustProxy || []),
     addressAdvice: platform.addressAdvice ?? 'List the proxies in front of this app in the option "trustProxy".',
     log: platform.log ?? ((line) => console.log(line)),
     mode: new ModeSwitch(records, () => platform.mode ?? options.mode ?? "log"),

@@ -1,6 +1,7 @@
 import { type Decision, type Mode, UNCLAIMED } from "./decision.ts";
 import { type DecisionEvent, toEvent, toLogLine } from "./event.ts";
-import { gather, type Lead, type Outcome, type VetRequest } from "./gather.ts";
+import type { Outcome } from "./follow-up.ts";
+import { gather, type Lead, type VetRequest } from "./gather.ts";
 import type { ModeStatus } from "./mode.ts";
 import { checkOptions, type VetOptions } from "./options.ts";
 import { assemble, type Parts, type Platform } from "./parts.ts";
@@ -8,7 +9,7 @@ import { type RefreshOptions, refreshDue, type SourceReport, type SourceStatus, 
 import type { Slot } from "./refresh/slot.ts";
 import { asRefusal, problemFor } from "./refusal.ts";
 import { toBytes } from "./robots/bytes.ts";
-import { type Context, inBackground, PATIENCE_MS, within } from "./waiting.ts";
+import { type Context, inBackground, NO_CONTEXT, PATIENCE_MS, within } from "./waiting.ts";
 import { messageOf } from "./warnings.ts";
 
 export interface Status extends ModeStatus {
@@ -34,8 +35,6 @@ export interface Observer {
   /** Called by each scheduled run. */
   maintain?(context: Context): Promise<void>;
 }
-
-const NO_CONTEXT: Context = Object.freeze({});
 
 /** The core. Beyond `Vet`, it has what the adapters, the admin routes and the command line need. */
 export class Engine implements Vet {
@@ -64,12 +63,18 @@ export class Engine implements Vet {
     return who === undefined && !signed ? undefined : { userAgent: userAgent ?? "", who, signed };
   }
 
-  /** Decides a request that `screen` stopped, and records it. Never rejects. */
-  judge(lead: Lead, request: VetRequest, context: Context): Promise<Decision> {
-    return gather(this.parts, lead, request, context).then(
-      (outcome) => (outcome === undefined ? this.unclaimed : this.#record(outcome, context)),
-      (error: unknown) => this.failOpen(error),
-    );
+  /** Decides a request that `screen` stopped, and records it. Never throws or rejects, and waits only if it must. */
+  judge(lead: Lead, request: VetRequest, context: Context): Decision | Promise<Decision> {
+    try {
+      const gathered = gather(this.parts, lead, request, context);
+      if (!(gathered instanceof Promise)) return this.#record(gathered, context);
+      return gathered.then(
+        (outcome) => this.#record(outcome, context),
+        (error: unknown) => this.failOpen(error),
+      );
+    } catch (error) {
+      return this.failOpen(error);
+    }
   }
 
   /** The decision for a request that could not be judged. */
@@ -82,7 +87,7 @@ export class Engine implements Vet {
     try {
       const { headers } = request;
       const lead = this.screen(headers.get("user-agent"), headers.get("signature-agent") !== null);
-      return lead === undefined ? Promise.resolve(this.unclaimed) : this.judge(lead, request, context);
+      return Promise.resolve(lead === undefined ? this.unclaimed : this.judge(lead, request, context));
     } catch (error) {
       return Promise.resolve(this.failOpen(error));
     }
@@ -147,7 +152,9 @@ export class Engine implements Vet {
     return [...sites.scheduled(now()).map(({ slot }) => slot), ...lists.slots, ...directories.slots];
   }
 
-  #record({ decision, facts }: Outcome, context: Context): Decision {
+  #record(outcome: Outcome | undefined, context: Context): Decision {
+    if (outcome === undefined) return this.unclaimed;
+    const { decision, facts } = outcome;
     const sampled = this.#sampleRate === 1 || Math.random() < this.#sampleRate;
     if (!sampled && this.observers.length === 0) return decision;
     try {

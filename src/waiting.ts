@@ -6,6 +6,9 @@ export interface Context {
   env?: unknown;
 }
 
+/** For a request that has nothing of its own. */
+export const NO_CONTEXT: Context = Object.freeze({});
+
 /** The longest that a request waits for storage, and then again for DNS. It leaves timers some slack under 500 ms. */
 export const PATIENCE_MS = 450;
 
@@ -52,7 +55,8 @@ export class Reading {
   readonly #job: (context: Context, now: number) => Promise<unknown>;
   #at = Number.NEGATIVE_INFINITY;
   #started = 0;
-  #running = false;
+  /** The read that is under way, and whose it is. */
+  #running: { context: Context; settled: Promise<unknown> } | undefined;
 
   constructor(job: (context: Context, now: number) => Promise<unknown>, lifetime: number = REREAD_MS) {
     this.#job = job;
@@ -71,7 +75,8 @@ export class Reading {
   /** Never rejects, and returns within `PATIENCE_MS`. */
   async ensure(context: Context, now: number): Promise<void> {
     if (!this.isDue(now)) return;
-    if (!this.#running) return this.#run(context, now, PATIENCE_MS);
+    if (this.#running === undefined) return this.#run(context, now, PATIENCE_MS);
+    if (this.#running.context === context && context !== NO_CONTEXT) return void (await this.#running.settled);
     const watch = { over: false };
     await patiently(context, this.#watch(context, now, watch));
     watch.over = true;
@@ -89,12 +94,12 @@ export class Reading {
 
   async #run(context: Context, now: number, ms: number): Promise<void> {
     this.#started++;
-    this.#running = true;
     // The bookkeeping is part of the background work, so that it happens even if the client hangs up.
     const settled = patiently(context, this.#job(context, now), ms).then(() => {
-      this.#running = false;
+      this.#running = undefined;
       this.#at = now;
     });
+    this.#running = { context, settled };
     await inBackground(context, settled);
   }
 }

@@ -110,6 +110,18 @@ test("Express judges the whole path when it is mounted under a prefix", async ()
   ).toBe(403);
 });
 
+test("a burst of events is written whole and in order, in few writes", async () => {
+  const log = vi.spyOn(console, "log").mockImplementation(() => {});
+  onTestFinished(() => log.mockRestore());
+  const { vet } = await startExpress(createWorld(), { onDecision: undefined });
+  const paths = Array.from({ length: 1000 }, (_, index) => `/${index}`);
+  const headers = new Headers({ "user-agent": "Bytespider" });
+  for (const path of paths) await vet.check({ method: "GET", url: `https://example.com${path}`, headers });
+  const logged = () => log.mock.calls.flatMap(([text]) => text.split("\n")).map((line) => JSON.parse(line).path);
+  await expect.poll(logged).toEqual(paths);
+  expect(log.mock.calls.length).toBeLessThan(50);
+});
+
 test("the timer does not keep a process alive", () => {
   const program = `import { crawlvet } from "./src/adapters/express.ts"; crawlvet({ trustProxy: false, fetch: async () => new Response(), onWarning() {} });`;
   expect(

@@ -6,6 +6,7 @@ import type { Store } from "../store.ts";
 import { Engine } from "../vet.ts";
 import type { Context } from "../waiting.ts";
 import { type ClockNamespace, durableClock } from "./durable-clock.ts";
+import { rehearse } from "./rehearsal.ts";
 
 /** The bindings and variables that crawlvet looks for. Only the KV namespace has to exist. */
 export interface Env {
@@ -37,6 +38,7 @@ export class EdgeEngine extends Engine {
     super(options, platform);
     this.#platform = platform;
     this.#hasStore = options.store !== undefined;
+    rehearse(this.parts);
   }
 
   attach(env: unknown): void {
@@ -66,10 +68,21 @@ export class EdgeEngine extends Engine {
   };
 }
 
-export const contextOf = (env: unknown, ctx: ExecutionContext | undefined): Context => ({
-  env,
-  waitUntil: (work) => ctx?.waitUntil(work),
-});
+class EventContext implements Context {
+  readonly env: unknown;
+  readonly #ctx: ExecutionContext | undefined;
+
+  constructor(env: unknown, ctx: ExecutionContext | undefined) {
+    this.env = env;
+    this.#ctx = ctx;
+  }
+
+  waitUntil(work: Promise<unknown>): void {
+    this.#ctx?.waitUntil(work);
+  }
+}
+
+export const contextOf = (env: unknown, ctx: ExecutionContext | undefined): Context => new EventContext(env, ctx);
 
 /** With Pseudo IPv4 set to overwrite, an IPv6 client shows as 240.0.0.0/4. Only then is the other header Cloudflare's. */
 const PSEUDO_IPV4 = /^(?:24\d|25[0-5])\./;

@@ -1,7 +1,8 @@
 import type { ServerResponse } from "node:http";
 import { type Decision, isRefused } from "../decision.ts";
-import type { Lead, VetRequest } from "../gather.ts";
+import type { VetRequest } from "../gather.ts";
 import type { Vet } from "../vet.ts";
+import { NO_CONTEXT } from "../waiting.ts";
 import { headersOf, type NodeRequest, send, urlOf } from "./node-http.ts";
 import { asksForRobots, localRobots } from "./robots-response.ts";
 import { checkMiddlewareOptions, type MiddlewareOptions, peerOf, ServerEngine } from "./server.ts";
@@ -16,18 +17,17 @@ declare global {
 
 export type ExpressOptions<Request extends NodeRequest = NodeRequest> = MiddlewareOptions<Request>;
 
+type Next = (error?: unknown) => void;
 type ExpressResponse = ServerResponse & { locals: { crawlvet?: Decision } };
 
 export interface ExpressGuard<Request extends NodeRequest = NodeRequest> {
-  (request: Request, response: ExpressResponse, next: (error?: unknown) => void): void;
+  (request: Request, response: ExpressResponse, next: Next): void;
   vet: Vet;
   /** A request as the core is given it, for the admin routes. */
   requestOf(request: Request): VetRequest;
   /** Stops the refresh timer. */
   close(): void;
 }
-
-const NO_CONTEXT = {};
 
 /**
  * Middleware for Express 4 and 5. The decision is `res.locals.crawlvet`. Express's own `trust proxy` is not consulted,
@@ -54,32 +54,38 @@ export function crawlvet<Request extends NodeRequest = NodeRequest>(
     return { method: request.method ?? "GET", url, headers, ip, asn: clientAsn?.(request) };
   }
 
-  /** Gives whether the request has been answered. */
-  async function lookInto(request: Request, response: ExpressResponse, lead: Lead | undefined): Promise<boolean> {
+  function judge(request: Request): Decision | Promise<Decision> {
+    const { headers } = request;
+    const lead = engine.screen(headers["user-agent"], headers["signature-agent"] !== undefined);
     try {
-      const decision =
-        lead === undefined ? engine.unclaimed : await engine.judge(lead, requestOf(request, lead.signed), NO_CONTEXT);
-      response.locals.crawlvet = decision;
-      let answer: Response | undefined;
-      if (isRefused(decision)) answer = await engine.refuse(decision);
-      else if (wantsRobots(request)) answer = await localRobots(engine, request.method ?? "GET", NO_CONTEXT);
-      if (answer !== undefined) await send(answer, response);
-      return answer !== undefined;
+      return lead === undefined ? engine.unclaimed : engine.judge(lead, requestOf(request, lead.signed), NO_CONTEXT);
     } catch (error) {
-      response.locals.crawlvet = engine.failOpen(error);
-      return response.headersSent;
+      return engine.failOpen(error);
     }
   }
 
-  function crawlvet(request: Request, response: ExpressResponse, next: (error?: unknown) => void): void {
-    const { headers } = request;
-    const lead = engine.screen(headers["user-agent"], headers["signature-agent"] !== undefined);
-    if (lead !== undefined || wantsRobots(request)) {
-      lookInto(request, response, lead).then((answered) => answered || next());
+  async function answer(decision: Decision, { method = "GET" }: Request, response: ExpressResponse): Promise<void> {
+    const reply = isRefused(decision) ? await engine.refuse(decision) : await localRobots(engine, method, NO_CONTEXT);
+    if (reply === undefined) throw new Error("robots.txt is not available");
+    await send(reply, response);
+  }
+
+  function act(decision: Decision, request: Request, response: ExpressResponse, next: Next): void {
+    response.locals.crawlvet = decision;
+    if (!isRefused(decision) && !wantsRobots(request)) {
+      next();
       return;
     }
-    response.locals.crawlvet = engine.unclaimed;
-    next();
+    answer(decision, request, response).catch((error: unknown) => {
+      response.locals.crawlvet = engine.failOpen(error);
+      if (!response.headersSent) next();
+    });
+  }
+
+  function crawlvet(request: Request, response: ExpressResponse, next: Next): void {
+    const decision = judge(request);
+    if (decision instanceof Promise) decision.then((made) => act(made, request, response, next));
+    else act(decision, request, response, next);
   }
 
   return Object.assign(crawlvet, { vet: engine, requestOf, close: () => engine.close() });

@@ -4,7 +4,6 @@ import type { Lead, VetRequest } from "../gather.ts";
 import type { Vet } from "../vet.ts";
 import type { Context } from "../waiting.ts";
 import { contextOf, EdgeEngine, EdgeRequest, onWorkers, type Scheduled } from "./bindings.ts";
-import { rehearse } from "./rehearsal.ts";
 import { asksForRobots, localRobots } from "./robots-response.ts";
 import { checkMiddlewareOptions, type MiddlewareOptions, peerOf, ServerEngine, type Socket } from "./server.ts";
 
@@ -56,7 +55,6 @@ export function crawlvet(options: HonoOptions = {}): HonoGuard {
   const { clientIp, clientAsn } = options;
   const engine = onWorkers() ? new EdgeEngine(options) : new ServerEngine(options);
   const edge = engine instanceof EdgeEngine ? engine : undefined;
-  if (edge) rehearse(edge.parts);
   const servesRobots = engine.parts.sites.local !== undefined;
 
   function requestOf(c: HonoContext, signed = false): VetRequest {
@@ -96,7 +94,7 @@ export function crawlvet(options: HonoOptions = {}): HonoGuard {
   const guard: MiddlewareHandler = function crawlvet(c, next) {
     edge?.attach(c.env);
     const { headers } = c.req.raw;
-    const lead = engine.screen(headers.get("user-agent"), headers.get("signature-agent") !== null);
+    const lead = engine.screen(headers.get("user-agent"), headers.has("signature-agent"));
     if (lead !== undefined || (servesRobots && c.req.path === "/robots.txt")) return lookInto(c, next, lead);
     c.set("crawlvet", engine.unclaimed);
     return next();

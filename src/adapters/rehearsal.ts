@@ -9,7 +9,7 @@ import { parseAddress } from "../verify/address.ts";
 
 const USER_AGENT = "Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)";
 const ROBOTS =
-  "# A\nUser-agent: *\nDisallow: /a/*?b$\nAllow: /a/%7Eb\nDisallow: /c\nSitemap: https://example.com/s\n".repeat(10);
+  "# A\nUser-agent: *\nDisallow: /a/*?b$\nAllow: /a/%7Eb\nDisallow: /c\nSitemap: https://example.com/s\n".repeat(60);
 const BLOCKS = 200;
 
 /**

@@ -1,15 +1,13 @@
 import * as v from "valibot";
 import { isRefused } from "../decision.ts";
 import { checkOptions, httpUrl, type VetOptions } from "../options.ts";
-import { assemble } from "../parts.ts";
-import { type Assets, KEPT_HEADER } from "../refresh/robots-sources.ts";
+import { KEPT_HEADER } from "../refresh/robots-sources.ts";
 import { Admin, type AdminEnv, asksForAdmin } from "../report/admin.ts";
 import { isHtml, toByteString } from "../robots/bytes.ts";
 import { type Context, within } from "../waiting.ts";
 import { messageOf } from "../warnings.ts";
 import { contextOf, EdgeEngine, EdgeRequest, type Env, type ExecutionContext, type Scheduled } from "./bindings.ts";
-import { assetsOrigin, type Origin, routeOrigin, upstreamOrigin, type WorkerFetch, withVerdict } from "./origin.ts";
-import { rehearse } from "./rehearsal.ts";
+import { Origin, type OriginEnv, type WorkerFetch } from "./origin.ts";
 import { asksForRobots, localRobots, robotsResponse } from "./robots-response.ts";
 
 export { CrawlDelayClock } from "./durable-clock.ts";
@@ -21,50 +19,16 @@ export interface WorkerOptions extends VetOptions {
   fetch?: WorkerFetch;
 }
 
-export interface WorkerEnv extends Env, AdminEnv {
-  UPSTREAM?: string;
-  ASSETS?: Assets & { fetch: WorkerFetch };
-  CRAWLVET_ORIGIN_SECRET?: string;
-}
+export interface WorkerEnv extends Env, OriginEnv, AdminEnv {}
 
 export interface Worker {
   fetch(request: Request, env: unknown, ctx: ExecutionContext): Promise<Response>;
   scheduled: Scheduled;
 }
 
-interface Running {
-  engine: EdgeEngine;
-  admin: Admin;
-  origin: Origin;
-  secret: string | undefined;
-}
-
 const ROBOTS_TIMEOUT_MS = 10_000;
 
-function start(options: WorkerOptions, env: WorkerEnv): Running {
-  const { fetch: given } = options;
-  const send: WorkerFetch = (input, init) => (given ?? fetch)(input, init);
-  const misspelt = Boolean(env.UPSTREAM) && !v.is(httpUrl, env.UPSTREAM);
-  const upstream = (misspelt ? undefined : env.UPSTREAM) || options.upstream;
-  const origin = upstream
-    ? upstreamOrigin(upstream, send)
-    : env.ASSETS
-      ? assetsOrigin(env.ASSETS, send)
-      : routeOrigin(send);
-  const engine = new EdgeEngine(options, origin.robots);
-  const secret = env.CRAWLVET_ORIGIN_SECRET?.trim() || undefined;
-  const sendable = secret === undefined || /^[ -~]+$/.test(secret);
-  if (misspelt)
-    engine.parts.warn(
-      "UPSTREAM",
-      'the variable UPSTREAM must be a URL such as "https://origin.example.com", and is ignored.',
-    );
-  if (!sendable)
-    engine.parts.warn("secret", "CRAWLVET_ORIGIN_SECRET must be printable ASCII to go in a header, and is ignored.");
-  return { engine, admin: new Admin(engine, { edge: true }), origin, secret: sendable ? secret : undefined };
-}
-
-function badGateway({ engine }: Running, error: unknown): Response {
+function badGateway(engine: EdgeEngine, error: unknown): Response {
   engine.parts.warn("origin", `the origin could not be reached: ${messageOf(error)}.`);
   return new Response("The site's origin server could not be reached.\n", {
     status: 502,
@@ -84,12 +48,11 @@ async function isFailure(response: Response): Promise<boolean> {
 }
 
 /** Crawlers read a 5xx here as a ban on the whole site, and a 403 as no rules. So a copy that is enforced is also served. */
-async function serveRobots(running: Running, request: Request, context: Context): Promise<Response> {
-  const { engine, origin } = running;
+async function serveRobots(engine: EdgeEngine, origin: Origin, request: Request, context: Context): Promise<Response> {
   const local = await localRobots(engine, request.method, context);
   if (local !== undefined) return local;
   const response = await within(ROBOTS_TIMEOUT_MS, origin.send(request)).catch((error: unknown) =>
-    badGateway(running, error),
+    badGateway(engine, error),
   );
   if (!(await isFailure(response).catch(() => true))) return response;
   const kept = await engine.robotsFile(new URL(request.url).origin, context);
@@ -106,20 +69,20 @@ async function serveRobots(running: Running, request: Request, context: Context)
  */
 export function createWorker(options: WorkerOptions = {}): Worker {
   checkOptions(options, { upstream: v.optional(httpUrl) });
-  // The real parts wait for the bindings. These show the mistakes in the options that only putting them together does.
-  rehearse(assemble(options, {}));
-  let running: Running | undefined;
+  const origin = new Origin(options.upstream, options.fetch);
+  const engine = new EdgeEngine(options, (url) => origin.robotsAt(url));
+  const admin = new Admin(engine, { edge: true });
+  let configured = false;
 
-  function runningIn(env: unknown): Running {
-    running ??= start(options, env ?? {});
-    running.engine.attach(env);
-    return running;
+  function attach(env: unknown): void {
+    engine.attach(env);
+    if (!configured) origin.configure(env ?? {}, engine.parts.warn);
+    configured = true;
   }
 
   return {
     async fetch(request, env, ctx) {
-      const running = runningIn(env);
-      const { engine, admin, origin, secret } = running;
+      attach(env);
       const { url, headers } = request;
       if (asksForAdmin(url)) {
         const read = () => ({ ...new EdgeRequest(request), text: () => request.text() });
@@ -131,14 +94,17 @@ export function createWorker(options: WorkerOptions = {}): Worker {
         ? await engine.judge(lead, new EdgeRequest(request), contextOf(env, ctx))
         : engine.unclaimed;
       if (isRefused(decision)) return engine.refuse(decision);
-      const onward = withVerdict(request, decision, secret);
-      if (asksForRobots(request.method, url)) return serveRobots(running, onward, contextOf(env, ctx));
+      const onward = origin.withVerdict(request, decision);
+      if (asksForRobots(request.method, url)) return serveRobots(engine, origin, onward, contextOf(env, ctx));
       try {
         return await origin.send(onward);
       } catch (error) {
-        return badGateway(running, error);
+        return badGateway(engine, error);
       }
     },
-    scheduled: (controller, env, ctx) => runningIn(env).engine.scheduled(controller, env, ctx),
+    scheduled(controller, env, ctx) {
+      attach(env);
+      return engine.scheduled(controller, env, ctx);
+    },
   };
 }

@@ -1,6 +1,6 @@
 import type { Facts } from "../decide.ts";
 import type { Decision, Doubt } from "../decision.ts";
-import type { Outcome } from "../gather.ts";
+import type { Outcome } from "../follow-up.ts";
 import { explainRefusal } from "../refusal.ts";
 import { timeOf } from "./wording.ts";
 

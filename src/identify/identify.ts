@@ -61,7 +61,8 @@ export class Identifier {
         end === endOfWord ||
         (text.slice(start, end).toLowerCase() === agent.token.toLowerCase() && wordEnd(text, end) === end);
       if (!whole || !namesSender(text, start, end)) continue;
-      if (!agent.borrowedBy.some((other) => text.toLowerCase().includes(other))) return agent;
+      if (agent.borrowedBy.length === 0 || !agent.borrowedBy.some((other) => text.toLowerCase().includes(other)))
+        return agent;
     }
     return undefined;
   }

@@ -16,6 +16,9 @@ const encoder = new TextEncoder();
 const bytes = new Uint8Array(MAX_USER_AGENT + 2 * RUN);
 const view = new DataView(bytes.buffer);
 
+/** Nearly every header starts so, and two comparisons get past it. */
+const OPENING = new DataView(encoder.encode("Mozilla/5.0 ").buffer);
+
 /** What most browsers send. Letters taken from here would make the sieve stop for all of them. */
 const EVERYDAY = `mozilla linux android build applewebkit like gecko version chrome -mobile safari windows macintosh
   google facebook application search webview motorola video`;
@@ -67,10 +70,16 @@ export class Sieve {
   next(from: number): number {
     const bits = this.#bits;
     const end = this.#length - 2;
-    // Two runs to a turn, since the branch costs more than a look-up.
-    for (let at = from & ~1; at < end; at += 2 * STRIDE) {
-      const first = hash(view.getInt32(at, true));
-      const second = hash(view.getInt32(at + STRIDE, true));
+    const skips =
+      from === 0 && view.getFloat64(0) === OPENING.getFloat64(0) && view.getInt32(8) === OPENING.getInt32(8);
+    let at = skips ? OPENING.byteLength : from & ~1;
+    let word = view.getInt32(at, true);
+    // One load gives two runs, and one branch serves both.
+    for (; at < end; at += RUN) {
+      const following = view.getInt32(at + RUN, true);
+      const first = hash(word);
+      const second = hash((word >>> 16) | (following << 16));
+      word = following;
       if (((bits[first >>> 16] as number) | (bits[second >>> 16] as number)) === 0) continue;
       if ((bits[first >>> 16] as number) & bitOf(first)) return at + 1;
       if (at + STRIDE < end && (bits[second >>> 16] as number) & bitOf(second)) return at + STRIDE + 1;

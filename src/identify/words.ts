@@ -29,7 +29,7 @@ function holdsAt(pattern: RegExp, text: string, at: number): boolean {
 
 /** False for a name inside a URL or mail address (`bingbot.htm`), and for a mention (`like Googlebot`). */
 export function namesSender(text: string, start: number, end: number): boolean {
-  if (holdsAt(STARTS_ADDRESS, text, end)) return false;
+  if (text[end] !== "/" && holdsAt(STARTS_ADDRESS, text, end)) return false;
   const opensClause = start === 0 || (text[start - 1] === " " && text[start - 2] === ";");
   return opensClause || !(holdsAt(IN_ADDRESS, text, start) || holdsAt(AFTER_MENTION, text, start));
 }

@@ -6,6 +6,11 @@ import { downloadText } from "./download.ts";
 import { type Outside, Slot } from "./slot.ts";
 import type { Source } from "./source.ts";
 
+export interface Signer {
+  agent: Agent;
+  directory: string;
+}
+
 const MAX_DIRECTORY_BYTES = 100_000;
 const MAX_KEYS = 50;
 
@@ -58,7 +63,7 @@ export class Directories {
     claimed: Agent | undefined,
     context: Context,
     now: number,
-  ): Promise<{ agent: Agent; directory: string } | undefined> {
+  ): Promise<Signer | undefined> {
     const known = candidatesIn(request.headers).flatMap((candidate) => {
       const directory = this.#byUrl.get(candidate.directory);
       return directory === undefined ? [] : { candidate, ...directory };

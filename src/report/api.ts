@@ -4,7 +4,6 @@ import type { VetRequest } from "../gather.ts";
 import type { SourceReport } from "../refresh/schedule.ts";
 import { type Finding, lintRobots } from "../robots/lint/index.ts";
 import { DAY } from "../time.ts";
-import { parseAddress } from "../verify/address.ts";
 import { addressDoubt } from "../verify/identity.ts";
 import type { Engine, Status } from "../vet.ts";
 import type { Context } from "../waiting.ts";
@@ -67,7 +66,7 @@ export const WINDOWS = [1, 7, 30];
 
 export async function statusOf({ engine, request, context }: Call): Promise<StatusResponse> {
   const { proxies, now } = engine.parts;
-  const address = proxies.clientOf(parseAddress(request.ip), request.headers);
+  const address = proxies.clientOf(request.ip, request.headers);
   const client = { ip: address?.text ?? null, doubt: addressDoubt(address) };
   return { ...(await engine.status(context)), now: now(), client };
 }

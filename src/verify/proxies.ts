@@ -1,6 +1,6 @@
 import { type Address, parseAddress } from "./address.ts";
 import { CLOUDFLARE, isCloudflare, LOOPBACK, PRIVATE } from "./networks.ts";
-import { findRange, rangesOf } from "./ranges.ts";
+import { findRange, type Ranges, rangesOf } from "./ranges.ts";
 
 export const PROXY_PRESETS: ReadonlyMap<string, readonly string[]> = new Map([
   ["loopback", LOOPBACK],
@@ -12,33 +12,37 @@ export const PROXY_PRESETS: ReadonlyMap<string, readonly string[]> = new Map([
 const withoutPort = (hop: string): string =>
   hop.includes(":") ? hop.replace(/^(?:\[(.*)\]|([\d.]+))(?::\d+)?$/, "$1$2") : hop;
 
-export interface Proxies {
-  trusts(peer: Address | undefined): boolean;
-  /** Walks `X-Forwarded-For` from the right for as long as each hop is trusted. */
-  clientOf(peer: Address | undefined, headers: Pick<Headers, "get">): Address | undefined;
-}
+/** The proxies in front of the app. */
+export class Proxies {
+  readonly #ranges: Ranges;
+  /** The trusted peer that was seen last. Most apps have just one. */
+  #usual: { text: unknown; address: Address | undefined } | undefined;
 
-export function trustProxies(trusted: readonly string[]): Proxies {
-  const ranges = rangesOf(trusted.flatMap((entry) => PROXY_PRESETS.get(entry) ?? entry));
-  const trusts = (peer: Address | undefined): peer is Address =>
-    peer !== undefined && findRange(ranges, peer.key) !== undefined;
-  return {
-    trusts,
-    clientOf(peer, headers) {
-      if (!trusts(peer)) return peer;
-      const forwardedFor = headers.get("x-forwarded-for");
-      const hops = forwardedFor ? forwardedFor.split(",") : [];
-      let client: Address | undefined = peer;
-      // Anyone's Worker has a Cloudflare address and writes what it likes, so only the nearest such hop is believed.
-      let crossedCloudflare = false;
-      while (hops.length > 0 && trusts(client)) {
-        if (isCloudflare(client)) {
-          if (crossedCloudflare) break;
-          crossedCloudflare = true;
-        }
-        client = parseAddress(withoutPort(hops.pop()?.trim() ?? ""));
+  /** Takes CIDRs and the names of presets. */
+  constructor(trusted: readonly string[]) {
+    this.#ranges = rangesOf(trusted.flatMap((entry) => PROXY_PRESETS.get(entry) ?? entry));
+  }
+
+  trusts(peer: Address | undefined): boolean {
+    return peer !== undefined && findRange(this.#ranges, peer.key) !== undefined;
+  }
+
+  /** Walks `X-Forwarded-For` from the right for as long as each hop is trusted. */
+  clientOf(peer: string | null | undefined, headers: Pick<Headers, "get">): Address | undefined {
+    let client = peer === this.#usual?.text ? this.#usual?.address : parseAddress(peer);
+    if (!this.trusts(client)) return client;
+    if (client !== this.#usual?.address) this.#usual = { text: peer, address: client };
+    const forwardedFor = headers.get("x-forwarded-for");
+    const hops = forwardedFor ? forwardedFor.split(",") : [];
+    // Anyone's Worker has a Cloudflare address and writes what it likes, so only the nearest such hop is believed.
+    let crossedCloudflare = false;
+    while (hops.length > 0 && client !== undefined && this.trusts(client)) {
+      if (isCloudflare(client)) {
+        if (crossedCloudflare) break;
+        crossedCloudflare = true;
       }
-      return client;
-    },
-  };
+      client = parseAddress(withoutPort(hops.pop()?.trim() ?? ""));
+    }
+    return client;
+  }
 }

@@ -84,7 +84,6 @@ export async function startWorker(world, env = {}, more = {}) {
   onTestFinished(() => miniflare.dispose());
   const scheduled = async (options) => (await miniflare.getWorker()).scheduled(options);
   const worker = drive(world, (url, init) => miniflare.dispatchFetch(url, init), scheduled);
-  // Another script has no shim to talk to.
-  if (more.script === undefined) await worker.sync();
+  await worker.sync();
   return Object.assign(worker, { miniflare });
 }

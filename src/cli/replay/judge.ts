@@ -81,7 +81,9 @@ export class Judge {
       userAgent,
       method,
       target,
-      address: proxies.clientOf(this.#addressOf(hit.ip ?? ""), { get: () => hit.forwardedFor ?? null }),
+      address: hit.forwardedFor
+        ? proxies.clientOf(hit.ip, { get: () => hit.forwardedFor ?? null })
+        : this.#addressOf(hit.ip ?? ""),
       asn: hit.asn,
       book,
       dns: undefined,
