@@ -16,9 +16,6 @@ const encoder = new TextEncoder();
 const bytes = new Uint8Array(MAX_USER_AGENT + 2 * RUN);
 const view = new DataView(bytes.buffer);
 
-/** Nearly every header starts so, and two comparisons get past it. */
-const OPENING = new DataView(encoder.encode("Mozilla/5.0 ").buffer);
-
 /** What most browsers send. Letters taken from here would make the sieve stop for all of them. */
 const EVERYDAY = `mozilla linux android build applewebkit like gecko version chrome -mobile safari windows macintosh
   google facebook application search webview motorola video`;
@@ -70,9 +67,7 @@ export class Sieve {
   next(from: number): number {
     const bits = this.#bits;
     const end = this.#length - 2;
-    const skips =
-      from === 0 && view.getFloat64(0) === OPENING.getFloat64(0) && view.getInt32(8) === OPENING.getInt32(8);
-    let at = skips ? OPENING.byteLength : from & ~1;
+    let at = from & ~1;
     let word = view.getInt32(at, true);
     // One load gives two runs, and one branch serves both.
     for (; at < end; at += RUN) {

@@ -74,7 +74,7 @@ export function drive(world, fetch, scheduled) {
 }
 
 /** The Worker in real workerd, with empty storage, until the test ends. `env.OPTIONS` are its options. */
-export async function startWorker(world, env = {}, more = {}) {
+export async function startWorker(world, env = {}, { shim = true, ...more } = {}) {
   const miniflare = new Miniflare({
     ...workerdOptions(await scriptUnderTest()),
     bindings: { MODE: "enforce", ...env },
@@ -84,6 +84,6 @@ export async function startWorker(world, env = {}, more = {}) {
   onTestFinished(() => miniflare.dispose());
   const scheduled = async (options) => (await miniflare.getWorker()).scheduled(options);
   const worker = drive(world, (url, init) => miniflare.dispatchFetch(url, init), scheduled);
-  await worker.sync();
+  if (shim) await worker.sync();
   return Object.assign(worker, { miniflare });
 }

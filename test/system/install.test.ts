@@ -107,6 +107,7 @@ async function expectWorkerToEnforce(folder, entry) {
     world,
     {},
     {
+      shim: false,
       script: readFileSync(join(folder, "built", entry.replace(".ts", ".js")), "utf8"),
       ...(entry !== "worker.ts" && { durableObjects: {} }),
     },
