@@ -85,7 +85,7 @@ export interface ControlToken {
 }
 
 /** For `borrowedBy`, where a token could as well be the name of a phone or of an app on one. */
-export const PHONES_AND_APPS: readonly string[] = ["cfnetwork", "dalvik", "; wv)"];
+export const PHONES_AND_APPS: readonly string[] = ["cfnetwork", "dalvik", "; wv)", "mobile/15e148"];
 
 export function defineAgent(spec: AgentSpec): Agent {
   return {

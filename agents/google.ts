@@ -122,7 +122,8 @@ export const google = operator(
       samples: ["Feedfetcher-Google; (+http://www.google.com/feedfetcher.html)"],
     },
     { token: "GoogleProducer", purpose: "feed", ...fetcher },
-    { token: "GoogleMessages", purpose: "preview", ...fetcher },
+    // The Messages app sends this token from the person's phone, beside Meta's.
+    { token: "GoogleMessages", purpose: "preview", ...fetcher, borrowedBy: ["facebookexternalhit"] },
     { token: "Google-Read-Aloud", purpose: "utility", ...fetcher },
     { token: "Google-Site-Verification", purpose: "utility", ...fetcher },
     { token: "Google-Pinpoint", purpose: "utility", ...fetcher },

@@ -16,7 +16,7 @@ export const meta = operator(
       token: "facebookexternalhit",
       purpose: "preview",
       // iMessage, LINE and KakaoTalk send this token to be given the same preview; iMessage from the person's device.
-      borrowedBy: ["twitterbot", "line-poker", "kakaotalk"],
+      borrowedBy: ["facebot", "twitterbot", "line-poker", "kakaotalk"],
       samples: ["facebookexternalhit/1.1"],
     },
     { token: "facebookcatalog", purpose: "preview", samples: ["facebookcatalog/1.0"] },

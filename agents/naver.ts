@@ -10,7 +10,7 @@ export const naver = operator(
       reverseDns: ["naver.com"],
       signatureAgents: ["https://bot.naver.com"],
       obeys: true,
-      borrowedBy: [...PHONES_AND_APPS, "yeti build/"],
+      borrowedBy: [...PHONES_AND_APPS, "yeti build/", "; yeti)"],
       samples: ["Mozilla/5.0 (compatible; Yeti/1.1; +https://naver.me/spd)"],
     },
   ],

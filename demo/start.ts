@@ -1,4 +1,6 @@
 import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -26,6 +28,11 @@ if (origin !== undefined && !(/^https?:/.test(origin) && URL.canParse(origin))) 
   program.error("--origin must be a URL such as https://example.com");
 }
 if (!/^\d{1,5}$/.test(port) || Number(port) > 65_535) program.error("--port must be a port number");
+
+// workerd's own complaint about a port in use is a crash report.
+const probe = createServer().listen(Number(port), "127.0.0.1");
+await once(probe, "listening").catch(() => program.error(`Port ${port} is not free. Try: npm start -- --port 0`));
+await once(probe.close(), "close");
 
 const upstream = origin ?? (await startSampleSite());
 const token = randomBytes(18).toString("base64url");
@@ -56,9 +63,7 @@ const workerd = new Miniflare({
   handleRuntimeStdio: onOutput,
   ...(origin === undefined && { outboundService: standIn }),
 });
-const { origin: url } = await workerd.ready.catch(() =>
-  program.error(`workerd could not start on port ${port}. If it is in use, try: npm start -- --port 0`),
-);
+const { origin: url } = await workerd.ready;
 
 async function admin(path: string, init?: RequestInit): Promise<Status> {
   const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };

@@ -162,10 +162,15 @@ const CORE = {
   exempt: v.optional(
     v.strictObject(
       {
-        paths: listOf(textThat((value) => value.startsWith("/"), 'must be a path that starts with "/"')),
+        paths: listOf(
+          textThat(
+            (value) => /^\/[^*?#]*$/.test(value),
+            'must be a path such as "/api", which covers all below it, with no "*" or query',
+          ),
+        ),
         addresses: listOf(block),
       },
-      "must be { paths, addresses }",
+      'is not understood: "exempt" takes { paths, addresses }',
     ),
   ),
   agents: listOf(agent),

@@ -12,6 +12,9 @@ export interface Target {
   literal: string;
 }
 
+/** Stands for the host of a request or log line that gives none. */
+export const UNKNOWN_HOST = "unknown.invalid";
+
 /** A URL that the parser would leave as it is: nearly all of them, at a third of the parser's cost. */
 const CANONICAL =
   /^(https?:\/\/((?:[a-z0-9-]+\.)*[a-z][a-z0-9-]*))((?:\/(?!\.|%2[eE])[\w.~!$&()*+,;=:@%-]*)+)(\?[\w.~!$&()*+,;=:@%/?-]*)?$/;

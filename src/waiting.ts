@@ -68,6 +68,10 @@ export class Reading {
     return !(Math.abs(now - this.#at) < this.lifetime);
   }
 
+  get busy(): boolean {
+    return this.#running !== undefined;
+  }
+
   expire(): void {
     this.#at = Number.NEGATIVE_INFINITY;
   }

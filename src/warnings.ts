@@ -13,7 +13,8 @@ export function printable(text: string): string {
 }
 
 export function messageOf(error: unknown): string {
-  if (!(error instanceof Error)) return String(error).slice(0, 200);
+  if (!(error instanceof Error))
+    return typeof error === "string" ? error.slice(0, 200) : "it threw something that is no Error";
   const cause = error.cause instanceof Error ? ` (${error.cause.message})` : "";
   return `${error.message}${cause}`.slice(0, 200);
 }

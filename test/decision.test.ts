@@ -149,6 +149,8 @@ describe("bots that only the site names", () => {
     "NewBot",
     "Nimbus",
     "Slurp",
+    "360Spider",
+    "archive.org_bot",
     "Mozilla/4.0 (compatible)",
     "Chrome",
     "Safari",
@@ -173,6 +175,10 @@ describe("bots that only the site names", () => {
     ["Nimbus/3.1 (+https://nimbus.example)", "Nimbus"],
     ["Mozilla/5.0 (compatible; Nimbus/3.1)", "Nimbus"],
     ["Mozilla/5.0 (compatible; Yahoo! Slurp; http://help.yahoo.com/slurp)", "Slurp"],
+    ["Mozilla/5.0 (compatible; 360Spider)", "360Spider"],
+    ["Mozilla/5.0 (compatible; archive.org_bot +http://archive.org/details/archive.org_bot)", "archive"],
+    ["Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko); compatible; Nimbus/1.0", "Nimbus"],
+    ["Mozilla/5.0 (KHTML, like Gecko; compatible; Nimbus/1.0; +bots@nimbus.example)", "Nimbus"],
     ["python-requests/2.32 NewBot/1.0", "NewBot"],
   ])("%s is held to the group %s", async (header, token) => {
     expect(await ask({ robots }, header, OUTSIDE)).toMatchObject({

@@ -152,6 +152,11 @@ describe.each([
     });
   });
 
+  test("nor through a tunnel, where no Cloudflare address comes before the Worker's", async () => {
+    const { site } = await started({ trustProxy: ["loopback", "cloudflare"] });
+    expect(await site.ask("Googlebot", `${GOOGLE}, 2a06:98c0:3600::103`)).toMatchObject({ identity: "unverifiable" });
+  });
+
   test("with no trusted proxy, headers are not believed", async () => {
     const { site } = await started({ trustProxy: false });
     const decision = await site.ask("Googlebot", GOOGLE, "/", { headers: { "cf-connecting-ip": GOOGLE } });
@@ -344,6 +349,7 @@ describe("at run time", () => {
 
   test.each([
     ["throws", () => JSON.parse("")],
+    ["throws a bare object", () => Promise.reject(Object.create(null))],
     ["rejects", async () => JSON.parse("")],
   ])("events can be sampled, and a hook that %s changes no response", async (_, fail) => {
     const world = createWorld();

@@ -62,6 +62,8 @@ test.each([
   "Checker/1.0 (ask@GPTBot)",
   "GPTBot-Checker/1.0",
   "Fake-Googlebot",
+  "GoogleMessages/20.2 facebookexternalhit/1.1 Facebot Twitterbot/1.0",
+  "Mozilla/5.0 (iPhone; CPU iPhone OS 17_4 like Mac OS X) Mobile/15E148 Yeti/3.2",
   "YETI/3.2 CFNetwork/1496.0.7 Darwin/23.5.0",
   "Mozilla/5.0 (Linux; Android 9; Yeti Build/PPR1) Chrome/120.0 Mobile Safari/537.36",
   "FreshRSS/1.24 (Linux; https://freshrss.org) like Googlebot",

@@ -16,6 +16,7 @@ test.each([
   [{ trustProxy: true }, 'option "trustProxy" must be false where clients connect directly'],
   [{ trustProxy: ["10.0.0.0/33"] }, '"10.0.0.0/33" is not'],
   [{ exempt: { paths: ["health"] } }, 'option "exempt.paths.0" must be a path'],
+  [{ exempt: { paths: ["/api/*"] } }, "which covers all below it"],
   [{ ranges: { GTPBot: ["192.0.2.0/24"] } }, 'option "ranges.GTPBot" names no known agent'],
   [{ agents: [{ name: "Acme" }] }, "An agent needs a token"],
   [{ reverseDns: true }, 'option "reverseDns" must be false or a function'],

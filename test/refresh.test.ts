@@ -95,6 +95,66 @@ test("a miss asks the vendor again before it accuses, with a cool-down", async (
   expect([world.fetched, world.writes]).toEqual([[GPT], []]);
 });
 
+test("requests that arrive during that recheck wait for it too", async () => {
+  const world = createWorld();
+  const vet = await world.ready();
+  world.advance(10 * MINUTE);
+  world.addBlock("GPTBot", "45.33.20.0/24");
+  const page = world.pages.get(GPT);
+  world.pages.set(GPT, () => pause(50).then(() => new Response(page)));
+  const decisions = await Promise.all([1, 2, 3, 4].map(() => vet.ask("GPTBot", OUTSIDE)));
+  expect(decisions.map(({ identity }) => identity)).toEqual(Array(4).fill("verified"));
+});
+
+test("a new deployment looks at the operator's other lists before it accuses", async () => {
+  const vet = createWorld().instance();
+  const reasons = [];
+  for (const ip of [addressOf("Googlebot"), addressOf("Googlebot"), OUTSIDE]) {
+    reasons.push((await vet.ask("Mediapartners-Google", ip)).reason);
+    await pause();
+  }
+  expect(reasons).toEqual(["list-missing", "other-list", "spoofed"]);
+});
+
+test("a list that was fetched while the store was down is still held once the store is back", async () => {
+  const world = createWorld();
+  await world.ready();
+  world.advance(MINUTE);
+  world.publish("GPTBot", ["45.33.20.0/24"]);
+  world.storeFault = () => Promise.reject(new Error("down"));
+  const vet = world.instance();
+  await vet.ask("GPTBot", addressOf("GPTBot"));
+  await pause();
+  world.storeFault = undefined;
+  world.advance(MINUTE);
+  expect((await vet.ask("GPTBot", addressOf("GPTBot"))).identity).toBe("verified");
+  expect((await reportOn(vet)).outcome).toBe("held");
+});
+
+test("a store that cannot be written shows in the status", async () => {
+  const world = createWorld();
+  const vet = await world.ready({
+    store: { get: async () => null, put: () => Promise.reject(new Error("full")) },
+    now: () => world.time++,
+  });
+  expect((await vet.status()).sources[0].error).toBe("not stored: full");
+});
+
+test("a list that kills every run that parses it does not starve the others", async () => {
+  const world = createWorld();
+  const killer = listOf("Amazonbot").url;
+  for (let run = 0; run < 288; run++) {
+    world.fetched.length = 0;
+    const put = async (...entry) => world.fetched.includes(killer) || world.store.put(...entry);
+    await world.instance({ store: { get: world.store.get, put } }).refresh({ light: true });
+    world.advance(5 * MINUTE);
+  }
+  const { sources } = await world.instance().status();
+  expect(sources.filter(({ checkedAt = 0 }) => world.time - checkedAt > 3 * HOUR).map(({ url }) => url)).toEqual([
+    killer,
+  ]);
+});
+
 describe("a simulated day on the free plan", () => {
   const url = "https://example.com/robots.txt";
 
@@ -195,6 +255,13 @@ describe("a fetched robots.txt", () => {
       (await vet.ask("GPTBot", OUTSIDE, "/static/r.txt")).action,
       (await vet.ask("Bytespider", OUTSIDE, "/static/")).action,
     ]).toEqual(["allow", "block"]);
+  });
+
+  test("does not open our front page by redirecting to another host's", async () => {
+    const { world, vet } = await started(() => Response.redirect("https://cdn.example.net/", 302));
+    world.pages.set("https://cdn.example.net/", "User-agent: *\nDisallow: /");
+    world.advance(MINUTE);
+    expect((await vet.ask("Bytespider", OUTSIDE, "/")).action).toBe("block");
   });
 
   test("in UTF-16 has no rules, and the owner is told why", async () => {

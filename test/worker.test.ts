@@ -150,6 +150,12 @@ describe("the origin's robots.txt", () => {
     expect(statuses).toEqual([200, 403]);
   });
 
+  test("is waited for when it is slow and there is no copy", async () => {
+    const { world, worker } = await started();
+    world.pages.set(ROBOTS_URL, () => pause(11_000).then(() => new Response(ROBOTS)));
+    expect(await (await worker.get(CHROME, OUTSIDE, "/robots.txt")).text()).toBe(ROBOTS);
+  });
+
   test("is kept fresh by the cron, so that 30 days count from the last good fetch", async () => {
     const { world, worker } = await started();
     await worker.ask("GPTBot", GPT);

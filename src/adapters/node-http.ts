@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { TLSSocket } from "node:tls";
 import type { VetRequest } from "../gather.ts";
+import { UNKNOWN_HOST } from "../target.ts";
 
 /** Between Node's HTTP objects and the web's. */
 
@@ -14,7 +15,7 @@ const PLAIN_HOST = /^(?!.*xn--)[a-z0-9.-]*\.[a-z]+$/;
 export function urlFrom(scheme: string, host: string, target: string): string {
   const known = PLAIN_HOST.test(host) || (HOST.test(host) && URL.canParse(`http://${host}`));
   const path = target.startsWith("/") ? target : target.replace(/^(?:[a-z]+:\/\/[^/?#]*)?\/?/i, "/");
-  return `${scheme}://${known ? host : "unknown.invalid"}${path}`;
+  return `${scheme}://${known ? host : UNKNOWN_HOST}${path}`;
 }
 
 /** `originalUrl` keeps the prefix that a middleware is mounted under. */

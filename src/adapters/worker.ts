@@ -4,7 +4,7 @@ import { checkOptions, httpUrl, type VetOptions } from "../options.ts";
 import { KEPT_HEADER } from "../refresh/robots-sources.ts";
 import { Admin, type AdminEnv, asksForAdmin } from "../report/admin.ts";
 import { isHtml, toByteString } from "../robots/bytes.ts";
-import { type Context, within } from "../waiting.ts";
+import { type Context, inBackground, within } from "../waiting.ts";
 import { messageOf } from "../warnings.ts";
 import { contextOf, EdgeEngine, EdgeRequest, type Env, type ExecutionContext, type Scheduled } from "./bindings.ts";
 import { Origin, type OriginEnv, type WorkerFetch } from "./origin.ts";
@@ -51,13 +51,14 @@ async function isFailure(response: Response): Promise<boolean> {
 async function serveRobots(engine: EdgeEngine, origin: Origin, request: Request, context: Context): Promise<Response> {
   const local = await localRobots(engine, request.method, context);
   if (local !== undefined) return local;
-  const response = await within(ROBOTS_TIMEOUT_MS, origin.send(request)).catch((error: unknown) =>
-    badGateway(engine, error),
-  );
-  if (!(await isFailure(response).catch(() => true))) return response;
+  const answer = origin.send(request).catch((error: unknown) => badGateway(engine, error));
+  if (!(await within(ROBOTS_TIMEOUT_MS, answer.then(isFailure)).catch(() => true))) return answer;
   const kept = await engine.robotsFile(new URL(request.url).origin, context);
-  if (!kept?.length) return response;
-  response.body?.cancel().catch(() => undefined);
+  if (!kept?.length) return answer;
+  inBackground(
+    context,
+    answer.then(({ body }) => body?.cancel()),
+  );
   return robotsResponse(kept, request.method, { [KEPT_HEADER]: "1", "cache-control": "no-store" });
 }
 

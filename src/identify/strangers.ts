@@ -22,11 +22,12 @@ const BROWSER_WORD =
   /^(?:mozilla|compatible|applewebkit|webkit|khtml|gecko|trident|presto|chrome|chromium|headlesschrome|crios|safari|firefox|fxios|edge?|opera|opr|msie|iemobile|version|mobile|build|android|linux|x11|ubuntu|windows|win32|win64|wow64|macintosh|mac|intel|iphone|ipad|ios|cpu|darwin|cfnetwork|dalvik|electron|code|cursor|lynx|links|elinks|w3m|dillo|netsurf|mosaic|netscape|konqueror|duckduckgo|brave|vivaldi|instapaper|like|rv|wv|u|en|en-us|[\w-]*browser?)$/i;
 const BARE_NAME = /^[a-z][\w-]*(?:[/ ]v?\d+(?:\.\d+){0,3}[a-z]?)?$/i;
 const BOT_WORD = /spider|crawl|scrap(?:er|y|ing)|(?<!cu)bots?(?![a-z])/i;
+const DOTTED_NAME = /^(?!www\.)[a-z][\w-]*\.[\w.-]*(?:bot\b|\/\d)/i;
 const GENERIC_WORD = /^(?:spider|crawler|scraper|bot|robot|web)$/i;
 /** `(compatible; Name/1.0)` with nothing else in the brackets: rare browsers that say "compatible" add their platform. */
-const COMPATIBLE_ALONE = /compatible; *[\w.-]+\/[\w.]+\)/i;
+const COMPATIBLE_ALONE = /compatible; *[\w.-]+\/[\w.]+(?:\)|$)/i;
 const COMPATIBLE_OTHER = /compatible[;,] *(?! |ms ?ie|konqueror)./i;
-const CONTACT = /https?:\/\//i;
+const CONTACT = /https?:\/\/|\+[\w.-]+@[\w-]+\.[a-z]/i;
 /** A phone's model or an app's name may hold any word (POWER BOT, Scrapbook), and old toolbars added their own URLs. */
 const DEVICE = /android|iphone|ipad|cfnetwork|dalvik|roku|compatible; ms ?ie|browser/i;
 const VERSIONED_BOT = /(?:(?<!cu)bot|spider|crawler)\/v?\d|[a-z]spider/i;
@@ -51,13 +52,17 @@ function kindOf(header: string): "bot" | "program" | undefined {
 function namesIn(header: string): string[] {
   const telling: string[] = [];
   const others: string[] = [];
-  for (const { 0: word, index: start } of header.matchAll(/(?<![\w-])[a-z_][\w-]*/gi)) {
+  for (const { 0: word, index: start } of header.matchAll(/(?<![\w./-])\w[\w-]*/g)) {
     const end = start + word.length;
     const opensClause = /(?:^|[;,()] *)$/.test(header.slice(Math.max(0, start - 4), start));
     const botLike = BOT_WORD.test(word);
+    // `User-agent: archive.org_bot` names `archive`.
+    const dotted = opensClause && DOTTED_NAME.test(header.slice(start, start + 64));
     const product = header[end] === "/" || /^; *\+?http/.test(header.slice(end, end + 8));
     if (!(opensClause || botLike || product) || (GENERIC_WORD.test(word) && !opensClause)) continue;
-    if (BROWSER_WORD.test(word) || LIBRARY.test(word) || !(start === 0 || namesSender(header, start, end))) continue;
+    if (/^\d+$/.test(word) && header[end] !== "/") continue;
+    if (BROWSER_WORD.test(word) || LIBRARY.test(word) || !(start === 0 || dotted || namesSender(header, start, end)))
+      continue;
     if ((botLike ? telling : others).push(word) === MAX_NAMES) break;
   }
   return [...telling, ...others];

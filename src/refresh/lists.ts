@@ -3,7 +3,7 @@ import { digestOf } from "../records.ts";
 import { HOUR, MINUTE } from "../time.ts";
 import { type AddressBook, canAccuse, type ListCopy } from "../verify/identity.ts";
 import { type Ranges, rangesOf } from "../verify/ranges.ts";
-import { type Context, inBackground, patiently } from "../waiting.ts";
+import { type Context, inBackground, Reading } from "../waiting.ts";
 import { downloadText } from "./download.ts";
 import { readFeed } from "./feeds.ts";
 import { type Outside, Slot } from "./slot.ts";
@@ -15,6 +15,8 @@ const MAX_FEED_BYTES = 2_000_000;
 const COOL_DOWN = 5 * MINUTE;
 /** A copy this old shows that the schedule is not running. */
 const NEGLECTED = 3 * HOUR;
+/** Once a request has started on this many list entries it starts on no more, for the sake of a Worker's CPU time. */
+const COST_PER_REQUEST = 850;
 
 function listSource({ url, format, size = 50 }: List, { fetch }: Outside): Source<ListData> {
   return {
@@ -27,6 +29,7 @@ function listSource({ url, format, size = 50 }: List, { fetch }: Outside): Sourc
       if (previous?.feed === feed && previous.held === undefined) return previous;
       return succeed(previous, toEdition(entries, feed), now);
     },
+    vet: succeed,
     summarize: ({ entries, dropped, held }) => ({
       size: entries,
       ...((held?.dropped ?? dropped).count > 0 && { dropped: held?.dropped ?? dropped }),
@@ -37,20 +40,27 @@ function listSource({ url, format, size = 50 }: List, { fetch }: Outside): Sourc
 
 class ListSlot extends Slot<ListData> implements ListCopy {
   readonly list: List;
+  /** A fetch that requests ask for, and that others can wait on. `wantsFetch` says when. */
+  readonly fetching: Reading;
 
   constructor(list: List, outside: Outside) {
     super(listSource(list, outside), outside);
     this.list = list;
+    this.fetching = new Reading(async () => {
+      await this.recheck();
+      if (this.error !== undefined) outside.warn(this.id, `${list.url} could not be fetched: ${this.error}.`);
+    }, 0);
   }
 
   get unread(): boolean {
-    return this.copy === undefined && this.check?.digest !== undefined;
+    const { copy, check, error } = this;
+    return copy === undefined && (check?.digest !== undefined || (error ?? check?.error) === undefined);
   }
 
-  /** Whether a request should have it fetched, given how old a copy would do. */
+  /** Whether a request should have it fetched, or wait for that, given how old a copy would do. */
   wantsFetch(age: number, now: number): boolean {
     const old = this.copy === undefined || Math.abs(now - this.copy.fetchedAt) >= age;
-    return old && Math.abs(now - this.triedAt) >= COOL_DOWN;
+    return old && (this.fetching.busy || Math.abs(now - this.triedAt) >= COOL_DOWN);
   }
 }
 
@@ -67,7 +77,6 @@ export class Lists {
   readonly #books = new Map<Agent, Book>();
   readonly #agents: readonly Agent[];
   readonly #added: ReadonlyMap<string, Ranges>;
-  readonly #outside: Outside;
 
   /** `added` is keyed by lower-case token. */
   constructor(agents: readonly Agent[], added: ReadonlyMap<string, Ranges>, outside: Outside) {
@@ -75,7 +84,6 @@ export class Lists {
     this.slots = [...lists.values()].map((list) => new ListSlot(list, outside));
     this.#agents = agents;
     this.#added = added;
-    this.#outside = outside;
   }
 
   /** Takes one of the agents that this was made with. */
@@ -100,26 +108,28 @@ export class Lists {
   /** Where the schedule has not supplied an agent's list, fetches it into memory for the requests to come. */
   standIn({ own }: Book, context: Context, now: number): void {
     for (const slot of own) {
-      if (slot.wantsFetch(NEGLECTED, now)) return void inBackground(context, this.#recheck(slot));
+      if (slot.wantsFetch(NEGLECTED, now) && !slot.fetching.busy)
+        return void inBackground(context, slot.fetching.ensure(context, now));
     }
   }
 
   /**
-   * Looks again before a miss is held against a crawler: at its operator's other lists, and at the vendor, who may have
-   * added the address since. A request fetches one list at most, to stay inside a Worker's CPU time.
+   * Looks again before a miss is held against a crawler: at the vendor, who may have added the address since, and at
+   * the operator's other lists.
    */
   async lookAgain({ own, siblings }: Book, context: Context, now: number): Promise<void> {
     const accuser = own.find((slot) => canAccuse(slot, now) && slot.wantsFetch(COOL_DOWN, now));
-    const waits: Promise<unknown>[] = accuser === undefined ? [] : [patiently(context, this.#recheck(accuser))];
+    const waits = accuser === undefined ? [] : [accuser.fetching.ensure(context, now)];
     for (const { reading } of siblings) if (reading.isDue(now)) waits.push(reading.ensure(context, now));
     if (waits.length > 0) await Promise.all(waits);
-    if (accuser !== undefined || !own.every((slot) => canAccuse(slot, now))) return;
-    const missing = siblings.find((slot) => slot.wantsFetch(NEGLECTED, now));
-    if (missing !== undefined) inBackground(context, this.#recheck(missing));
-  }
+    if (!own.every((slot) => canAccuse(slot, now))) return;
 
-  async #recheck(slot: ListSlot): Promise<void> {
-    await slot.recheck();
-    if (slot.error !== undefined) this.#outside.warn(slot.id, `${slot.list.url} could not be fetched: ${slot.error}.`);
+    let cost = 0;
+    const lacking = siblings.filter((slot) => {
+      if (cost >= COST_PER_REQUEST || !slot.wantsFetch(NEGLECTED, now)) return false;
+      cost += slot.source.cost;
+      return true;
+    });
+    if (lacking.length > 0) await Promise.all(lacking.map(({ fetching }) => fetching.ensure(context, now)));
   }
 }

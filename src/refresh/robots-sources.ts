@@ -39,7 +39,11 @@ async function fetchRobots(fetch: Fetch, url: string): Promise<RobotsData> {
   if (headers.has(KEPT_HEADER)) throw new Error("the origin is failing, and the reply is our own kept copy");
   const file = toByteString(body);
   if (isHtml(file)) throw new Error("the reply is an HTML page");
-  return { file, open: hops.map((hop) => new URL(hop).pathname) };
+  // A hop to another host may still be this app's, under another name, but its `/` must not open ours.
+  const ours = hops
+    .map((hop) => new URL(hop))
+    .filter(({ host, pathname }) => host === new URL(url).host || pathname.endsWith(".txt"));
+  return { file, open: ours.map(({ pathname }) => pathname) };
 }
 
 export const remoteRobots = (url: string, fetch: Fetch): RobotsOrigin => ({

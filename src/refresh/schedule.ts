@@ -27,6 +27,9 @@ export interface SourceReport extends SourceStatus {
   outcome: "updated" | "unchanged" | "held" | "failed";
 }
 
+/** Starts the error of a source that was fetched, but could not be stored. */
+export const NOT_STORED = "not stored";
+
 /** How often the schedule is meant to run. */
 export const RUN_EVERY = 5 * MINUTE;
 /** Short of two hours by the time that a source may wait its turn. */
@@ -46,9 +49,9 @@ export function statusOf(slot: Slot<unknown>): SourceStatus {
 }
 
 function lightShare(due: Slot<unknown>[], lastRun: number | undefined, now: number): Slot<unknown>[] {
-  // A run that is killed for its CPU time records nothing, and would be repeated for ever. So start somewhere else.
-  const stuck = lastRun !== undefined && now - lastRun > RECHECK_AFTER + RETRY_AFTER;
-  const start = stuck ? Math.floor(now / RUN_EVERY) % due.length : 0;
+  // A run that is killed for its CPU time records nothing, and would be repeated for ever. So each run that has gone
+  // missing since the last one moves the start along.
+  const start = Math.max(0, Math.round((now - (lastRun ?? now)) / RUN_EVERY) - 1) % due.length;
   const share: Slot<unknown>[] = [];
   let total = 0;
   for (const slot of due.slice(start)) {
@@ -60,16 +63,16 @@ function lightShare(due: Slot<unknown>[], lastRun: number | undefined, now: numb
   return share;
 }
 
-async function refreshOne(slot: Slot<unknown>, now: number): Promise<{ check: Check; changed: boolean }> {
+async function refreshOne(slot: Slot<unknown>): Promise<{ check: Check; changed: boolean }> {
   let storeError: string | undefined;
   const noteError = (error: unknown): void => {
-    storeError = `not stored: ${messageOf(error)}`;
+    storeError = `${NOT_STORED}: ${messageOf(error)}`;
   };
   await slot.load().catch(noteError);
   const before = slot.stored?.digest;
   await slot.recheck();
   if (storeError === undefined && slot.error === undefined) await slot.store().catch(noteError);
-  return { check: slot.toCheck(now, slot.error ?? storeError), changed: slot.stored?.digest !== before };
+  return { check: slot.toCheck(slot.triedAt, slot.error ?? storeError), changed: slot.stored?.digest !== before };
 }
 
 /** Checks each source that is due, on its own, and records the results. Never rejects. */
@@ -92,7 +95,7 @@ export async function refreshDue(
   const chosen = options.light && due.length > 0 ? lightShare(due, checks.savedAt, now) : due;
   if (chosen.length === 0) return [];
 
-  const results = await Promise.all(chosen.map(async (slot) => ({ slot, ...(await refreshOne(slot, now)) })));
+  const results = await Promise.all(chosen.map(async (slot) => ({ slot, ...(await refreshOne(slot)) })));
   await checks.save(new Map(results.map(({ slot, check }) => [slot.id, check])), outside.now()).catch(() => undefined);
 
   const failed = results

@@ -36,6 +36,8 @@ export class Slot<T> {
   error: string | undefined = undefined;
   readonly #outside: Outside;
   #loaded = false;
+  /** The copy descends from one that was fetched with nothing to compare it with. */
+  #unvetted = false;
   #fetchesBegun = 0;
   #fetchTaken = 0;
 
@@ -56,12 +58,15 @@ export class Slot<T> {
     const previous = this.copy;
     this.triedAt = begun;
     try {
-      const data = await this.source.fetch(previous?.data, begun);
+      let data: T = await this.source.fetch(previous?.data, begun);
+      if (previous === undefined && this.copy !== undefined)
+        data = this.source.vet?.(this.copy.data, data, begun) ?? data;
       const digest = previous?.data === data ? previous.digest : await digestOf(data);
       this.error = undefined;
       // A slow reply must not replace one that was asked for later.
       if (turn < this.#fetchTaken || believable(this.copy?.fetchedAt ?? begun, this.#outside.now()) > begun) return;
       this.#fetchTaken = turn;
+      this.#unvetted ||= this.copy === undefined;
       this.copy = { data, digest, fetchedAt: begun };
     } catch (error) {
       this.error = messageOf(error);
@@ -75,6 +80,18 @@ export class Slot<T> {
     this.#loaded = true;
     this.stored = record ? { data: record.data, digest: record.digest, fetchedAt: record.at } : undefined;
     this.#adopt(changed);
+    await this.#vet();
+  }
+
+  /** A list that was fetched while the store was slow must not slip past the hold on surprising changes. */
+  async #vet(): Promise<void> {
+    const { copy, stored } = this;
+    if (!this.#unvetted || copy === undefined || stored === undefined) return;
+    this.#unvetted = false;
+    const data = this.source.vet?.(stored.data, copy.data, copy.fetchedAt) ?? copy.data;
+    if (data === copy.data) return;
+    const digest = await digestOf(data);
+    if (this.copy === copy) this.copy = { data, digest, fetchedAt: copy.fetchedAt };
   }
 
   /** Writes this instance's copy, unless the store has the same or a newer one. */
@@ -89,6 +106,7 @@ export class Slot<T> {
       checks.countWrites(1, now());
       await records.write(this.id, { at: copy.fetchedAt, digest: copy.digest, data: copy.data });
       this.stored = { ...copy };
+      this.#unvetted = false;
     }
     if (mayWrite) checks.countWrites((await this.source.whenStored?.(copy.data, now())) ?? 0, now());
   }

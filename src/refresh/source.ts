@@ -16,6 +16,8 @@ export interface Source<T> {
   local?: boolean;
   /** Gives `previous` itself where nothing has changed, and rejects where the reply is of no use. */
   fetch(previous: T | undefined, now: number): Promise<T>;
+  /** Where data is judged against what came before: does that for data that was fetched before that was known. */
+  vet?(previous: T, data: T, now: number): T;
   summarize(data: T): Summary;
   /** Called each time the store is found to hold this data. Gives the number of further writes that it made. */
   whenStored?(data: T, now: number): Promise<number>;

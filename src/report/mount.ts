@@ -15,5 +15,8 @@ export function adminFor(guard: { vet: Vet }, options: AdminOptions): Admin {
   if (!(engine instanceof Engine))
     throw new TypeError("crawlvet: the first argument must be what crawlvet() returned.");
   if (!v.is(OPTIONS, options)) throw new TypeError("crawlvet: the admin options must be { token }.");
-  return new Admin(engine, { token: options.token, edge: engine instanceof EdgeEngine });
+  const edge = engine instanceof EdgeEngine;
+  if (!edge && !options.token)
+    engine.parts.warn("admin-token", 'the dashboard is mounted but off, since the option "token" is not set.');
+  return new Admin(engine, { token: options.token, edge });
 }

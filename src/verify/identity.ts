@@ -15,7 +15,7 @@ export interface ListCopy {
   readonly copy:
     | { readonly fetchedAt: number; readonly data: { ranges: Ranges; held?: { ranges: Ranges } } }
     | undefined;
-  /** The store is known to have a copy that this instance could not read. */
+  /** There is no copy, and not because the vendor would give none: it is in a store that is down, or yet to be fetched. */
   readonly unread: boolean;
 }
 

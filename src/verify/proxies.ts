@@ -1,5 +1,5 @@
 import { type Address, parseAddress } from "./address.ts";
-import { CLOUDFLARE, isCloudflare, LOOPBACK, PRIVATE } from "./networks.ts";
+import { CLOUDFLARE, isCloudflare, isOtherZonesWorker, LOOPBACK, PRIVATE } from "./networks.ts";
 import { findRange, type Ranges, rangesOf } from "./ranges.ts";
 
 export const PROXY_PRESETS: ReadonlyMap<string, readonly string[]> = new Map([
@@ -38,7 +38,7 @@ export class Proxies {
     let crossedCloudflare = false;
     while (hops.length > 0 && client !== undefined && this.trusts(client)) {
       if (isCloudflare(client)) {
-        if (crossedCloudflare) break;
+        if (crossedCloudflare || isOtherZonesWorker(client)) break;
         crossedCloudflare = true;
       }
       client = parseAddress(withoutPort(hops.pop()?.trim() ?? ""));

@@ -27,10 +27,10 @@ async function run(cwd, command, ...values) {
 }
 
 /** The examples in the docs that start with a file name. */
-const examples = ["README.md", "docs/options.md"].flatMap((page) =>
-  [...readFileSync(join(root, page), "utf8").matchAll(/```ts\n\/\/ ([\w-]+\.ts)\n([^`]*(?:`[^`]+)*?)```/g)].map(
-    ([, name, code]) => [name, code],
-  ),
+const examples = ["README.md", "docs/options.md", "docs/dashboard.md"].flatMap((page) =>
+  [
+    ...readFileSync(join(root, page), "utf8").matchAll(/```[jt]s\n\/\/ ([\w-]+\.(?:ts|mjs))\n([^`]*(?:`[^`]+)*?)```/g),
+  ].map(([, name, code]) => [name, code]),
 );
 
 const PROGRAMS = {
@@ -39,14 +39,6 @@ const PROGRAMS = {
     globalThis.fetch = async (url) => new Response(feeds[url]);`,
   "required.cjs": `const guard = require("crawlvet/express").crawlvet({ robots: { file: "robots.txt" }, trustProxy: ["loopback"], mode: "enforce" });
     require("express")().use(guard, (_req, res) => res.send("Hello")).listen(process.env.PORT, "127.0.0.1");`,
-  "hono-node.ts": `import { serve } from "@hono/node-server";
-    import { crawlvet } from "crawlvet/hono";
-    import { honoAdmin } from "crawlvet/hono/admin";
-    import { fileStore } from "crawlvet/node";
-    import { Hono } from "hono";
-    const guard = crawlvet({ robots: { file: "robots.txt" }, trustProxy: ["loopback"], store: fileStore("store") });
-    const app = new Hono().use(guard, honoAdmin(guard, { token: process.env.CRAWLVET_ADMIN_TOKEN }));
-    serve({ fetch: app.get("*", (c) => c.text("Hello")).fetch, port: Number(process.env.PORT), hostname: "127.0.0.1" });`,
   "express-admin.ts": `import { crawlvet } from "crawlvet/express";
     import { expressAdmin } from "crawlvet/express/admin";
     import express, { type Request } from "express";
@@ -109,7 +101,6 @@ async function expectWorkerToEnforce(folder, entry) {
     {
       shim: false,
       script: readFileSync(join(folder, "built", entry.replace(".ts", ".js")), "utf8"),
-      ...(entry !== "worker.ts" && { durableObjects: {} }),
     },
   );
   await worker.cron();
@@ -127,8 +118,15 @@ afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 test("the package holds only what users need, and its types resolve", async () => {
   const others = packed.files
     .map(({ path }) => path)
-    .filter((path) => !/^dist\/(?:src|agents)\/.*\.(?:js|d\.ts)$|^docs\/[\w-]+\.md$/.test(path));
-  expect(others.sort()).toEqual(["CHANGELOG.md", "LICENSE", "README.md", "package.json", "wrangler.toml"]);
+    .filter((path) => !/^dist\/(?:src|agents)\/.*\.(?:js|d\.ts)$|^docs\/[\w-]+\.(?:md|png)$/.test(path));
+  expect(others.sort()).toEqual([
+    "CHANGELOG.md",
+    "LICENSE",
+    "README.md",
+    "agents/agent.ts",
+    "package.json",
+    "wrangler.toml",
+  ]);
   expect(await run(scratch, "publint", "run", packed.filename, "--strict")).toContain("All good");
   await run(scratch, "attw", packed.filename, "--profile", "esm-only");
 });
@@ -153,11 +151,11 @@ describe.each([
 
   test("the README's Express app and the core example compile and run, with no Hono installed", async () => {
     expect(existsSync(join(folder, "node_modules/hono"))).toBe(false);
-    await compile(folder, "express.ts", "express-admin.ts", "core.ts");
-    expect(await run(folder, "node", "--require", "./vendors.cjs", "core.js")).toMatch(
+    await compile(folder, "--allowJs", "--checkJs", "--outDir", "out", "server.mjs", "express-admin.ts", "core.ts");
+    expect(await run(folder, "node", "--require", "./vendors.cjs", "out/core.js")).toMatch(
       /^OpenAI\n2\n.*"spoofed".*\n403\n$/,
     );
-    const app = await startApp(folder, "express.js");
+    const app = await startApp(folder, "server.mjs");
     expect(await app.get("GPTBot", OUTSIDE)).toMatchObject({ status: 200, text: "Hello, spoofed visitor" });
   });
 
@@ -184,10 +182,6 @@ describe.each([
     await install(folder, `hono@${major}`);
     expect(JSON.parse(readFileSync(join(folder, "node_modules/hono/package.json"), "utf8")).version[0]).toBe(major);
     await compile(folder, "hono-worker.ts");
-    writeFileSync(
-      join(folder, "wrangler.toml"),
-      'name = "app"\ncompatibility_date = "2026-04-01"\nsend_metrics = false\n',
-    );
     await expectWorkerToEnforce(folder, "hono-worker.ts");
   });
 });

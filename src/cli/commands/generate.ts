@@ -1,6 +1,6 @@
 import { generateRobots } from "../../robots/generate.ts";
 import { nameOf, readRobots } from "../files.ts";
-import { EXIT, Failure, type Io, type Result, say } from "../io.ts";
+import { EXIT, Failure, type Io, type Result } from "../io.ts";
 
 export interface GenerateFlags {
   block: string[];
@@ -12,7 +12,9 @@ export async function generate({ block, from, contentSignals }: GenerateFlags, i
   if (block.length === 0) throw new Failure("--block: name a purpose or an agent, such as training.");
   const existing = from === undefined ? undefined : await readRobots(from, io);
   if (from !== undefined && existing?.length === 0)
-    say(io.stderr, [`crawlvet: ${nameOf(from)} is empty. A shell empties the file after ">" before it can be read.`]);
+    throw new Failure(
+      `${nameOf(from)} is empty. A shell empties the file after ">" before it can be read: write to another file. With no rules to keep, leave out --from.`,
+    );
   let robots: string;
   try {
     robots = generateRobots({ block, from: existing, contentSignals });

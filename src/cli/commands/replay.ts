@@ -4,6 +4,7 @@ import { toEvent } from "../../event.ts";
 import { type Summary, summarize } from "../../report/summary.ts";
 import { Tally } from "../../report/tally.ts";
 import { plural } from "../../report/view/format.ts";
+import { UNKNOWN_HOST } from "../../target.ts";
 import { type EngineFlags, loadLists, openEngine, type Setup } from "../engine.ts";
 import { cannot, isUrl, nameOf } from "../files.ts";
 import { EXIT, Failure, type Io, type Result } from "../io.ts";
@@ -32,6 +33,9 @@ async function checkFiles(logs: readonly string[], { robots, config, html }: Rep
     if (report?.dev === dev && report.ino === ino) throw new Failure(`--html would write over ${path}.`);
   }
   if (html === undefined) return;
+  // `--html access.log*`, typed as if it were a switch, would take the first log for the report.
+  if (report?.isFile() && !/\.html?$/i.test(html))
+    throw new Failure(`--html would write over ${html}. Name the report, as in --html report.html.`);
   await access(report ? html : dirname(html), constants.W_OK).catch((error: unknown) => {
     throw cannot(`write ${html}`, error);
   });
@@ -55,9 +59,11 @@ function checkSomethingWasRead(intake: Intake): void {
 
 function notesOn({ rules }: Setup, intake: Intake, { hosts }: Summary, otherHosts: number): string[] {
   const notes: string[] = [];
-  const named = hosts.map(({ host }) => host).filter((host) => host !== "unknown.invalid");
+  const named = hosts.map(({ host }) => host).filter((host) => host !== UNKNOWN_HOST);
   if (named.length > 1)
     notes.push(`Several hosts (${someOf(named)}) were judged by one robots.txt. --host keeps to one of them.`);
+  if (rules.policy.groups.length === 0)
+    notes.push("The robots.txt has no User-agent line, so it disallows nothing. Is it the right file?");
   if (otherHosts > 0) notes.push(`${plural(otherHosts, "claim")} for other hosts left out.`);
   if (
     intake.requests.crawlvet &&

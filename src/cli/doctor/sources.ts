@@ -1,3 +1,4 @@
+import { NOT_STORED } from "../../refresh/schedule.ts";
 import { plural } from "../../report/view/format.ts";
 import { canAccuse, type ListCopy } from "../../verify/identity.ts";
 import type { SourceReply, StatusReply } from "../deployment.ts";
@@ -13,6 +14,7 @@ export function troubleWith({ kind, url, fetchedAt, error, held }: SourceReply, 
   if (fetchedAt === undefined && url !== "local") return problem(`never fetched${because}`);
   if (kind === "list" && !canAccuse({ copy: { fetchedAt } } as ListCopy, now))
     return problem(`over 6 hours old, so it catches no spoofer${because}`);
+  if (error?.startsWith(NOT_STORED)) return problem(`${error}. Check the store, which also keeps the mode`);
   if (error !== undefined) return warning(`the last fetch failed${because}, and the copy before stays in force`);
   return held && warning(`a change has been held since ${timeOf(held.since)}: ${held.why}`);
 }
@@ -26,6 +28,6 @@ export function checkSources({ sources, now }: StatusReply): Diagnosis[] {
     .sort((a, b) => Number(b.result === "problem") - Number(a.result === "problem"));
   if (found.length === 0) return [ok(`All ${plural(sources.length, "source")} are fresh.`)];
   if (found.length <= MAX_NAMED) return found;
-  const all = `${found.length} of ${sources.length} sources are in trouble; "crawlvet status" lists them. A new Worker takes half an hour to fetch them all. Otherwise check that the schedule runs.`;
+  const all = `${found.length} of ${sources.length} sources are in trouble; "crawlvet status" lists them. A new Worker takes about an hour to fetch them all. Otherwise check that the schedule runs.`;
   return [...found.slice(0, MAX_NAMED), warning(all)];
 }

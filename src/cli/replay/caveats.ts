@@ -14,11 +14,11 @@ const CAVEATS = {
   "too-old-to-verify":
     "came from inside today's list, but more than 14 days from when it was fetched. These count as unverifiable.",
   "dns-might-verify":
-    "came from outside the list and count as spoofed. Replay makes no DNS lookups, and reverse DNS might have verified some: check with crawlvet explain.",
+    "came from outside the list. These count as spoofed. Replay makes no DNS lookups, and reverse DNS might have verified some: check with crawlvet explain.",
   "dns-would-decide":
     "could be settled only by reverse DNS, and replay makes no DNS lookups. These count as unverifiable.",
   "proxy-address":
-    "had a proxy's address or none, and count as unverifiable. Log the client's address, or log X-Forwarded-For and set \"trustProxy\" with --config.",
+    "had a proxy's address or none. These count as unverifiable. Log the client's address, or log X-Forwarded-For and set \"trustProxy\" with --config.",
 };
 type Code = keyof typeof CAVEATS;
 

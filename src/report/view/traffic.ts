@@ -1,3 +1,4 @@
+import { UNKNOWN_HOST } from "../../target.ts";
 import type { Refusal } from "../counts.ts";
 import type { Figures, Summary } from "../summary.ts";
 import { badge, type Column, card, empty, figure, table } from "./blocks.ts";
@@ -59,7 +60,7 @@ const REFUSALS: Column<Refusal>[] = [
   {
     title: "Request",
     cell: ({ host, path, userAgent }) =>
-      html`<code><span class="dim">${host}</span>${path}</code><small>${userAgent}</small>`,
+      html`<code><span class="dim">${host !== UNKNOWN_HOST && host}</span>${path}</code><small>${userAgent}</small>`,
   },
   { title: "Why", cell: whyRefused },
   {

@@ -19,7 +19,7 @@ export function verdict({ totals, reasons, warnings }: Summary, when: string, no
     return (count > 0 || code !== "unprovable") && html`<li>${figure(count)} ${label}</li>`;
   });
   const allSent = refused > 0 && enforced === refused;
-  const someSent = enforced > 0 && !allSent && `; ${number(enforced)} of them really were`;
+  const someSent = enforced > 0 && !allSent && `; ${number(enforced)} of them were in fact refused`;
   const outOf = requests > 0 ? `of ${plural(requests, "crawler request")} (${share(refused, requests)})` : "so far";
   return card(`What enforcing ${allSent ? "" : "would have "}refused ${when}`, [
     html`<p class="headline"><b>${number(refused)}</b> ${outOf}${someSent}</p><ul class="reasons">${parts}</ul>`,
