@@ -5,13 +5,14 @@ import { fromFeeds, typicalRobots } from "./inputs.ts";
 import { BODY } from "./load.ts";
 
 const app = express();
-if (process.argv[2] === "ours") {
+if (process.argv[2] !== "bare") {
   const guard = crawlvet({
     robots: typicalRobots.bytes,
     trustProxy: ["loopback"],
     fetch: fromFeeds,
     reverseDns: false,
     schedule: false,
+    sampleRate: process.argv[2] === "quiet" ? 0 : 1,
   });
   await guard.vet.refresh();
   app.use(guard);

@@ -4,10 +4,11 @@ import { Context, type MiddlewareHandler } from "hono";
 import { isbot } from "isbot";
 import { defineAgent } from "../agents/agent.ts";
 import { crawlvet } from "../src/adapters/hono.ts";
+import { UNCLAIMED } from "../src/decision.ts";
 import { Identifier } from "../src/identify/identify.ts";
 import { AGENTS, identify } from "../src/index.ts";
 import { browsers, times, typicalRobots, word } from "./inputs.ts";
-import { beside, duration, over, overAsync, type Row, race } from "./measure.ts";
+import { beside, duration, over, overAsync, type Row, race, sink } from "./measure.ts";
 import { SITE } from "./peers.ts";
 
 export async function benchIdentify(): Promise<Row[]> {
@@ -34,15 +35,22 @@ export async function benchHono(): Promise<Row[]> {
   // A real context for each request, but no router or response: their cost would bury the difference in noise.
   const through = (middleware: MiddlewareHandler) =>
     overAsync(requests, (request) => middleware(new Context(request, { env: {}, path: "/docs/page" }), next));
-  const [nothing, ours, peer] = await race(
+  const [nothing, ours, peer, least] = await race(
     [
       through((_, onward) => onward()),
       through(crawlvet({ robots: typicalRobots.bytes, trustProxy: false, schedule: false })),
       through(uaBlocker({ blocklist: aiBots })),
+      through((c, onward) => {
+        const { headers } = c.req.raw;
+        sink.last = headers.get("user-agent") && headers.has("signature-agent");
+        c.set("crawlvet", UNCLAIMED.log);
+        return onward();
+      }),
     ],
     25,
   );
   return [
     beside("Hono middleware, time added to a browser's request", ours - nothing, "@hono/ua-blocker", peer - nothing, 2),
+    { name: "Hono middleware that only reads two headers and sets a variable", value: duration(least - nothing) },
   ];
 }

@@ -16,19 +16,20 @@ const request = (userAgent: string, ip: string, n: number): Buffer =>
       `X-Forwarded-For: ${ip}\r\nCF-Connecting-IP: ${ip}\r\n\r\n`,
   );
 
-async function rowsFor(name: string, ports: { ours: number; bare: number }): Promise<Row[]> {
+async function rowsFor(name: string, { ours, quiet, bare }: Record<"ours" | "quiet" | "bare", number>): Promise<Row[]> {
+  const crawler = addressesIn(googleBlocks, 4).map((ip, n) => request(GOOGLEBOT, ip, n));
   const rows: Row[] = [];
-  for (const [who, requests, target] of [
-    ["browsers", browsers.map((header, n) => request(header, "45.33.20.7", n)), 95],
-    [
-      "a verified crawler, default logging on",
-      addressesIn(googleBlocks, 4).map((ip, n) => request(GOOGLEBOT, ip, n)),
-      85,
-    ],
+  for (const [who, port, requests, target] of [
+    ["browsers", ours, browsers.map((header, n) => request(header, "45.33.20.7", n)), 95],
+    ["a verified crawler, default logging on", ours, crawler, 85],
+    ["a verified crawler, logging off", quiet, crawler],
   ] as const) {
-    const { share, bare } = await compare(ports, requests);
-    const value = `${(share * 100).toFixed(0)}% of ${bare.toFixed(0)} requests/s`;
-    rows.push({ name: `${name} throughput, ${who}`, value, target: `${target}%`, met: share * 100 >= target });
+    const { share, bare: rate } = await compare({ ours: port, bare }, requests);
+    const row = {
+      name: `${name} throughput, ${who}`,
+      value: `${(share * 100).toFixed(0)}% of ${rate.toFixed(0)} requests/s`,
+    };
+    rows.push(target === undefined ? row : { ...row, target: `${target}%`, met: share * 100 >= target });
   }
   return rows;
 }
@@ -36,12 +37,14 @@ async function rowsFor(name: string, ports: { ours: number; bare: number }): Pro
 export async function benchExpress(): Promise<Row[]> {
   const folder = mkdtempSync(join(tmpdir(), "crawlvet-"));
   const log = openSync(join(folder, "log"), "w");
-  const apps = ["ours", "bare"].map((which) =>
+  const apps = ["ours", "quiet", "bare"].map((which) =>
     fork(new URL("express-app.ts", import.meta.url), [which], { stdio: ["ignore", log, "inherit", "ipc"] }),
   );
   try {
-    const [ours = 0, bare = 0] = await Promise.all(apps.map(async (app) => Number((await once(app, "message"))[0])));
-    return await rowsFor("Express", { ours, bare });
+    const [ours = 0, quiet = 0, bare = 0] = await Promise.all(
+      apps.map(async (app) => Number((await once(app, "message"))[0])),
+    );
+    return await rowsFor("Express", { ours, quiet, bare });
   } finally {
     for (const app of apps) app.kill();
     closeSync(log);
@@ -70,6 +73,7 @@ export async function benchWorker(): Promise<Row[]> {
     },
     workers: [
       { ...ours, ...fronting, name: "ours" },
+      { ...ours, ...fronting, name: "quiet", script: await bundle("bench/quiet-worker.ts") },
       { ...plain, ...fronting, name: "bare", script: "export default { fetch: (request) => fetch(request) };" },
       { ...plain, name: "outside", script: OUTSIDE_WORLD, bindings: { PAGES } },
     ],
@@ -78,7 +82,11 @@ export async function benchWorker(): Promise<Row[]> {
     const worker = (await workerd.getWorker("ours")) as unknown as { scheduled(): Promise<unknown> };
     for (let run = 0; run < 24; run++) await worker.scheduled();
     const portOf = async (name: string): Promise<number> => Number((await workerd.unsafeGetDirectURL(name)).port);
-    return await rowsFor("Worker", { ours: await portOf("ours"), bare: await portOf("bare") });
+    return await rowsFor("Worker", {
+      ours: await portOf("ours"),
+      quiet: await portOf("quiet"),
+      bare: await portOf("bare"),
+    });
   } finally {
     await workerd.dispose();
   }

@@ -64,7 +64,7 @@ describe("generate", () => {
     expect(stdout.startsWith(stdin)).toBe(true);
     expect((await cli([...args, "--json"], { stdin })).robots).toBe(stdout);
     expect((await cli(args, { stdin, terminal: true })).stdout).not.toContain("\x1b");
-    expect((await cli(args)).stderr).toContain("is empty");
+    expect(await cli(args)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining("is empty") });
   });
 });
 

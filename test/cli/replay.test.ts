@@ -210,6 +210,10 @@ test("--html does not write over the log", async () => {
   const cli = createCli();
   const log = cli.file("a.log", "kept");
   expect(await cli.replay("", log, "--html", log)).toMatchObject({ code: 2, error: `--html would write over ${log}.` });
+  expect(await cli.replay("", "--html", log)).toMatchObject({
+    code: 2,
+    error: expect.stringContaining("Name the report"),
+  });
   expect(readFileSync(log, "utf8")).toBe("kept");
 });
 
