@@ -24,7 +24,14 @@ const PRINTABLE = Array.from({ length: 95 }, (_, index) => String.fromCharCode(3
 /** Setting bit 5 of each byte folds letter case. */
 const hash = (run: number): number => Math.imul(run | 0x20202020, 0x85ebca6b);
 
-const bitOf = (code: number): number => 1 << ((code >>> 13) & 7);
+/** Two sets of 65,536 bits, each with a hash of its own. Small, since a busy server's caches hold little of ours. */
+const TABLE_BYTES = 8192;
+const rehash = (code: number): number => Math.imul(code ^ (code >>> 15), 0x9e3779b1);
+const bitAt = (table: Uint8Array, code: number): number => ((table[code >>> 19] as number) >>> ((code >>> 16) & 7)) & 1;
+
+function setBit(table: Uint8Array, code: number): void {
+  table[code >>> 19] = (table[code >>> 19] as number) | (1 << ((code >>> 16) & 7));
+}
 
 function runsOf(word: string): string[] {
   if (word.length < RUN) return PRINTABLE.flatMap((any) => [any + word, word + any]);
@@ -36,7 +43,8 @@ function runsOf(word: string): string[] {
 }
 
 export class Sieve {
-  readonly #bits = new Uint8Array(1 << 16);
+  readonly #bits = new Uint8Array(TABLE_BYTES);
+  readonly #confirming = new Uint8Array(TABLE_BYTES);
   #length = 0;
 
   /** Takes lower-case ASCII words of three letters or more. */
@@ -45,7 +53,8 @@ export class Sieve {
       for (const run of runsOf(word)) {
         encoder.encodeInto(run, bytes);
         const code = hash(view.getInt32(0, true));
-        this.#bits[code >>> 16] = (this.#bits[code >>> 16] as number) | bitOf(code);
+        setBit(this.#bits, code);
+        setBit(this.#confirming, rehash(code));
       }
     }
   }
@@ -75,9 +84,9 @@ export class Sieve {
       const first = hash(word);
       const second = hash((word >>> 16) | (following << 16));
       word = following;
-      if (((bits[first >>> 16] as number) | (bits[second >>> 16] as number)) === 0) continue;
-      if ((bits[first >>> 16] as number) & bitOf(first)) return at + 1;
-      if (at + STRIDE < end && (bits[second >>> 16] as number) & bitOf(second)) return at + STRIDE + 1;
+      if ((bitAt(bits, first) | bitAt(bits, second)) === 0) continue;
+      if (bitAt(bits, first) & bitAt(this.#confirming, rehash(first))) return at + 1;
+      if (at + STRIDE < end && bitAt(bits, second) & bitAt(this.#confirming, rehash(second))) return at + STRIDE + 1;
     }
     return -1;
   }
