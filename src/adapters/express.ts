@@ -43,8 +43,8 @@ export function crawlvet<Request extends NodeRequest = NodeRequest>(
   const { clientIp, clientAsn } = options;
   const engine = new ServerEngine(options);
   const servesRobots = engine.parts.sites.local !== undefined;
-  const wantsRobots = ({ method = "GET", originalUrl, url = "" }: Request): boolean =>
-    servesRobots && asksForRobots(method, originalUrl ?? url);
+  const wantsRobots = (request: Request): boolean =>
+    servesRobots && asksForRobots(request.originalUrl ?? request.url ?? "", request);
 
   function requestOf(request: Request, signed = false): VetRequest {
     const headers = headersOf(request);

@@ -84,7 +84,7 @@ export function crawlvet(options: HonoOptions = {}): HonoGuard {
     c.set("crawlvet", decision);
     if (isRefused(decision)) return engine.refuse(decision);
     const robots =
-      servesRobots && asksForRobots(c.req.method, c.req.url) && (await localRobots(engine, c.req.method, context));
+      servesRobots && asksForRobots(c.req.url, c.req) && (await localRobots(engine, c.req.method, context));
     if (robots) return robots;
     await next();
     return undefined;

@@ -3,8 +3,10 @@ import type { Engine } from "../vet.ts";
 import type { Context } from "../waiting.ts";
 
 /** Takes an absolute URL or a request's target. Most are ruled out without a look at their parts. */
-export const asksForRobots = (method: string, url: string): boolean =>
-  url.includes("/robots.txt") && isRead(method) && /^(?:https?:\/\/[^/]*)?\/robots\.txt(?:\?|$)/.test(url);
+export const asksForRobots = (url: string, request: { method?: string | undefined }): boolean =>
+  url.includes("/robots.txt") &&
+  isRead(request.method ?? "GET") &&
+  /^(?:https?:\/\/[^/]*)?\/robots\.txt(?:\?|$)/.test(url);
 
 export function robotsResponse(
   file: Uint8Array<ArrayBuffer>,

@@ -96,7 +96,7 @@ export function createWorker(options: WorkerOptions = {}): Worker {
         : engine.unclaimed;
       if (isRefused(decision)) return engine.refuse(decision);
       const onward = origin.withVerdict(request, decision);
-      if (asksForRobots(request.method, url)) return serveRobots(engine, origin, onward, contextOf(env, ctx));
+      if (asksForRobots(url, request)) return serveRobots(engine, origin, onward, contextOf(env, ctx));
       try {
         return await origin.send(onward);
       } catch (error) {
