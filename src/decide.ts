@@ -47,10 +47,7 @@ export function agentFor({ kind, names }: Stranger, policy: Policy | undefined, 
   return token === undefined ? undefined : defineAgent({ token: token.slice(0, 100), operator: "unknown" });
 }
 
-export function isExempt(
-  { target: { pathname }, address }: Facts,
-  { exemptPaths, exemptAddresses }: Settings,
-): boolean {
+function isExempt({ target: { pathname }, address }: Facts, { exemptPaths, exemptAddresses }: Settings): boolean {
   if (address && exemptAddresses && findRange(exemptAddresses, address.key) !== undefined) return true;
   for (const path of exemptPaths) {
     // `/api` covers `/api/x` and not `/apiary`.

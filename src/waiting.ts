@@ -13,7 +13,7 @@ export const NO_CONTEXT: Context = Object.freeze({});
 export const PATIENCE_MS = 450;
 
 /** How long what was read is relied on. With KV's own 30 seconds, a change reaches every instance in 90. */
-export const REREAD_MS = 60_000;
+const REREAD_MS = 60_000;
 
 const POLL_MS = 5;
 const TAKE_OVER_POLLS = 40;
@@ -39,7 +39,7 @@ export function inBackground(context: Context, work: Promise<unknown>): Promise<
 }
 
 /** Waits for `work` as long as a request may, and lets it go on after that. */
-export function patiently(context: Context, work: Promise<unknown>, ms: number = PATIENCE_MS): Promise<unknown> {
+function patiently(context: Context, work: Promise<unknown>, ms: number = PATIENCE_MS): Promise<unknown> {
   return within(ms, inBackground(context, work)).catch(() => undefined);
 }
 

@@ -7,7 +7,7 @@
  */
 
 /** The most of a header that is read. Real ones stay under 600 bytes. */
-export const MAX_USER_AGENT = 2048;
+const MAX_USER_AGENT = 2048;
 
 const STRIDE = 2;
 const RUN = 4;

@@ -19,7 +19,7 @@ const MAX_INDEXED_RULES = 200_000;
 
 const MAX_SPELLINGS = 256;
 
-export const isRobotsPath = (path: string): boolean =>
+const isRobotsPath = (path: string): boolean =>
   path.length > 10 && path.charCodeAt(7) === 46 && (path === "/robots.txt" || path.startsWith("/robots.txt?"));
 
 /** Everything that a file says to one name: all the groups that name it, merged. */

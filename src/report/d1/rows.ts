@@ -9,7 +9,7 @@ import { type D1, IS_OURS, type Query, transact } from "./database.ts";
  * The writes that one hour's row takes, from all isolates together: some at once, the rest as the hour passes, and a
  * reserve for news of a refused search engine. That is 76,800 a day of the free plan's 100,000.
  */
-export const HOURLY_WRITES = { atOnce: 600, gradually: 2400, reserve: 200 };
+const HOURLY_WRITES = { atOnce: 600, gradually: 2400, reserve: 200 };
 
 /** Characters appended since a row was last packed: when to pack it, and where to stop short of D1's 2 MB. */
 const LOOSE = { packAt: 32_000, most: 300_000 };

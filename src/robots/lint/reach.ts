@@ -10,7 +10,7 @@ export type Reach = "all" | "some" | "none";
 export const isBlanket = ({ value }: Rule): boolean => /^(?:\/|\/?\*+\$?|\*+\/\**)$/.test(value);
 
 /** A request's path starts with `/`, and never holds these characters unescaped. */
-export const canMatch = ({ value }: Rule): boolean => /^[/*][^\0- "<>]*$/.test(value);
+const canMatch = ({ value }: Rule): boolean => /^[/*][^\0- "<>]*$/.test(value);
 
 export const ruleText = ({ allow, value }: Rule): string => `${allow ? "Allow" : "Disallow"}: ${toText(value)}`;
 
