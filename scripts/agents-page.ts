@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import type { Agent } from "../agents/agent.ts";
 import { AGENTS, CONTROL_TOKENS } from "../agents/index.ts";
 import { heedsStar, isPaced } from "../src/robots/binding.ts";
-import { hasProof } from "../src/verify/identity.ts";
+import { hasProof, listDecides } from "../src/verify/identity.ts";
 
 const code = (text: string): string => `\`${text}\``;
 const row = (cells: string[]): string => `| ${cells.join(" | ")} |`;
@@ -21,9 +21,9 @@ function proofs({ lists, reverseDns, signatureAgents, asns }: Agent): string {
   ].join("; ");
 }
 
-function disprovedBy({ lists, dnsDocumented }: Agent): string {
-  if (lists.length > 0 && !lists.some(({ incomplete }) => incomplete)) return "list";
-  return dnsDocumented ? "DNS" : "nothing";
+function disprovedBy(agent: Agent): string {
+  if (listDecides(agent)) return "list";
+  return agent.dnsDocumented ? "DNS" : "nothing";
 }
 
 const groups = (agent: Agent): string =>

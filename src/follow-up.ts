@@ -22,12 +22,12 @@ const lacksProof = ({ decision, facts, book }: Outcome): boolean =>
 const lacksHistory = ({ decision, facts, site }: Outcome): boolean =>
   decision.blame !== undefined && site?.history.reading.isDue(facts.now) === true;
 
-const isPaced = ({ decision }: Outcome): boolean => decision.crawlDelay !== undefined;
+const needsClock = ({ decision }: Outcome): boolean => decision.crawlDelay !== undefined;
 
 /** Takes a decision made on what was in memory, and goes out only for what that shows to be missing. */
 export function followUp(parts: Parts, outcome: Outcome, context: Context): Outcome | Promise<Outcome> {
   parts.lists.standIn(outcome.book, context, outcome.facts.now);
-  const incomplete = lacksProof(outcome) || lacksHistory(outcome) || isPaced(outcome);
+  const incomplete = lacksProof(outcome) || lacksHistory(outcome) || needsClock(outcome);
   return incomplete ? complete(parts, outcome, context) : keepRules(parts, outcome, context);
 }
 
@@ -51,7 +51,7 @@ async function complete(parts: Parts, outcome: Outcome, context: Context): Promi
     facts.versions = site.history.versions;
     outcome.decision = decide(facts, parts.settings);
   }
-  if (isPaced(outcome)) {
+  if (needsClock(outcome)) {
     facts.earlyBy = await parts.pacer.earlyBy(outcome.decision, facts);
     if (facts.earlyBy > 0) outcome.decision = decide(facts, parts.settings);
   }

@@ -18,6 +18,8 @@ const REREAD_MS = 60_000;
 const POLL_MS = 5;
 const TAKE_OVER_POLLS = 40;
 
+export const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
+
 /** Rejects if `work` has not settled in time. It cannot stop the work, which may never settle. */
 export async function within<T>(ms: number, work: Promise<T>): Promise<T> {
   let timer: ReturnType<typeof setTimeout> | undefined;
@@ -92,7 +94,7 @@ export class Reading {
       if (polls === TAKE_OVER_POLLS && started === this.#started) {
         return this.#run(context, now, PATIENCE_MS - polls * POLL_MS);
       }
-      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+      await pause(POLL_MS);
     }
   }
 

@@ -37,8 +37,8 @@ const IMESSAGE = /facebot twitterbot/i;
 /** One test in place of several for the browsers that the sieve stops, such as those that say "compatible; MSIE". */
 const ANY_SIGN = /bot|spider|crawl|scrap|http|compatible(?!; MSIE)/i;
 
-function kindOf(header: string): "bot" | "program" | undefined {
-  if (!ANY_SIGN.test(header)) return BARE_NAME.test(header) ? "program" : undefined;
+function kindOf(header: string, marked: boolean): "bot" | "program" | undefined {
+  if (!marked || !ANY_SIGN.test(header)) return BARE_NAME.test(header) ? "program" : undefined;
   if (IMESSAGE.test(header) || APP.test(header)) return undefined;
   const contact = CONTACT.test(header);
   if (COMPATIBLE_OTHER.test(header) && (contact || COMPATIBLE_ALONE.test(header) || BOT_WORD.test(header)))
@@ -71,7 +71,7 @@ function namesIn(header: string): string[] {
 /** `marked` says whether the header may hold one of `STRANGER_MARKS`. */
 export function describeStranger(header: string, marked: boolean, libraries: boolean): Stranger | undefined {
   if (!marked && header.startsWith("Mozilla")) return undefined;
-  const kind = marked ? kindOf(header) : BARE_NAME.test(header) ? "program" : undefined;
+  const kind = kindOf(header, marked);
   const library = (kind !== undefined || libraries) && kind !== "bot" ? LIBRARY.exec(header)?.[0] : undefined;
   if (library !== undefined)
     return libraries && !header.includes("AppleWebKit") ? { kind: "library", names: [library] } : undefined;

@@ -109,7 +109,9 @@ function doubtOf({ agent, userAgent, address, book, dns, now }: Claim): Doubt | 
   return dns === "no" ? undefined : "dns-inconclusive";
 }
 
-const listDecides = ({ lists }: Agent): boolean => lists.length > 0 && !lists.some(({ incomplete }) => incomplete);
+/** Whether a miss in the agent's lists is enough to disprove a claim. */
+export const listDecides = ({ lists }: Agent): boolean =>
+  lists.length > 0 && !lists.some(({ incomplete }) => incomplete);
 
 /** Weighs a claim. "Could not verify" is never "spoofed". */
 export function establish(claim: Claim): Finding {

@@ -1,7 +1,7 @@
 import type { DecisionEvent } from "../../event.ts";
 import type { Parts } from "../../parts.ts";
 import { HOUR, MINUTE } from "../../time.ts";
-import { type Context, inBackground } from "../../waiting.ts";
+import { type Context, inBackground, pause } from "../../waiting.ts";
 import { messageOf } from "../../warnings.ts";
 import { type Counts, isSearchRefused } from "../counts.ts";
 import type { Entries, Ledger } from "../ledger.ts";
@@ -18,8 +18,6 @@ const PAUSES = { quiet: [1000, 3000, 9000], busy: [15_000, 5000] };
 
 /** While the cap on writes is reached, asking costs reads, so each isolate asks less and less often. */
 const BACK_OFF = { first: MINUTE, most: 15 * MINUTE };
-
-const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Counts in memory, and sends them to D1 after the response has gone. */
 export class D1Ledger implements Ledger {
